@@ -1,0 +1,1 @@
+//! Datasets and lineage, file readers and signal operations.

@@ -1,0 +1,1 @@
+//! The node trait, the typed graph, planning and scheduling.

@@ -1,0 +1,1 @@
+//! Models, fused CPU layers, the training loop and metrics.

@@ -1,0 +1,92 @@
+//! The measured numbers of a dataset, and the times at which they were taken.
+
+use std::hash::{Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Coded, Ragged};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Form {
+    /// Each sample is one step, whose channels are the table's features.
+    Table,
+    Series,
+}
+
+/// A feature of a table, a channel of a series, or a time axis.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Channel {
+    pub name: String,
+    pub unit: Option<String>,
+}
+
+impl Channel {
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), unit: None }
+    }
+}
+
+/// What the numbers of each step are. There is at least one channel.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Shape {
+    pub form: Form,
+    pub channels: Vec<Channel>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Values {
+    pub shape: Shape,
+    /// Each sample's numbers step by step, channels innermost. A missing value is NaN.
+    pub numbers: Ragged<f64>,
+}
+
+impl Values {
+    pub fn width(&self) -> usize {
+        self.shape.channels.len()
+    }
+
+    pub fn steps(&self, sample: usize) -> usize {
+        self.numbers[sample].len() / self.width()
+    }
+
+    /// One channel of one sample.
+    pub fn channel(&self, sample: usize, channel: usize) -> impl Iterator<Item = f64> + Clone + '_ {
+        self.numbers[sample].iter().skip(channel).step_by(self.width()).copied()
+    }
+}
+
+/// The time, wavelength or cycle of each step of one series.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Grid(pub Vec<f64>);
+
+impl Grid {
+    /// Steps counted from 0, for series that come without times.
+    pub fn counting(steps: usize) -> Self {
+        Self((0..steps).map(|step| step as f64).collect())
+    }
+
+    fn bits(&self) -> impl Iterator<Item = u64> + '_ {
+        self.0.iter().map(|time| time.to_bits())
+    }
+}
+
+impl PartialEq for Grid {
+    fn eq(&self, other: &Self) -> bool {
+        self.bits().eq(other.bits())
+    }
+}
+
+impl Eq for Grid {}
+
+impl Hash for Grid {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.bits().for_each(|bits| state.write_u64(bits));
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Times {
+    pub axis: Channel,
+    /// Each sample's grid, which is empty in a table.
+    pub grids: Coded<Grid>,
+}

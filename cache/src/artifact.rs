@@ -1,10 +1,9 @@
 //! What a task leaves behind: named blobs, and the record that lists them.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 
 use crate::Digest;
 
@@ -16,13 +15,14 @@ const INLINE_BYTES: u64 = 2048;
 pub struct Blob {
     digest: Digest,
     size: u64,
-    pub(crate) bytes: Option<Arc<ByteBuf>>,
+    pub(crate) bytes: Option<Bytes>,
 }
 
 impl Blob {
-    pub fn new(bytes: Vec<u8>) -> Self {
-        let (digest, size) = (Digest::of(&bytes), bytes.len() as u64);
-        Self { digest, size, bytes: Some(Arc::new(ByteBuf::from(bytes))) }
+    /// Takes any owner of bytes, without copying them.
+    pub fn new(owner: impl AsRef<[u8]> + Send + 'static) -> Self {
+        let bytes = Bytes::from_owner(owner);
+        Self { digest: Digest::of(&bytes), size: bytes.len() as u64, bytes: Some(bytes) }
     }
 
     pub fn digest(&self) -> Digest {
@@ -54,7 +54,7 @@ impl Artifact {
     }
 
     /// This artifact with `bytes` under `name`.
-    pub fn with(mut self, name: &str, bytes: Vec<u8>) -> Self {
+    pub fn with(mut self, name: &str, bytes: impl AsRef<[u8]> + Send + 'static) -> Self {
         self.insert(name, Blob::new(bytes));
         self
     }

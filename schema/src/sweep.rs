@@ -50,6 +50,13 @@ impl Sweep {
         })
     }
 
+    /// The sweep with the choices that `--set` took away put back, and nothing excluded.
+    pub fn as_written(&self) -> Self {
+        let mut whole = Self { exclusions: Vec::new(), ..self.clone() };
+        whole.axes.iter_mut().for_each(|axis| axis.choices.append(&mut axis.replaced));
+        whole
+    }
+
     pub fn excludes(&self, point: &Point) -> bool {
         self.exclusions.iter().any(|rule| {
             rule.iter().all(|(axis, listed)| point.get(*axis).is_some_and(|c| listed.contains(&c)))

@@ -38,13 +38,20 @@ macro_rules! dispatch {
         }
     };
     (@on $simd:ident, $body:expr) => {
-        $simd.vectorize(
+        $simd.vectorize($crate::kernels::machine::once(
             #[inline(always)]
             || $body,
-        )
+        ))
     };
 }
 pub(super) use dispatch;
+
+/// Makes a closure `FnOnce` only. Any other would be called through a shim that is not inlined.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[inline(always)]
+pub(super) fn once<R, F: FnOnce() -> R>(closure: F) -> F {
+    closure
+}
 
 impl InstructionSet {
     /// Those that this processor has, fastest first.

@@ -58,6 +58,19 @@ impl<T: Clone> Coded<T> {
     }
 }
 
+impl<T: Hash + Eq> Coded<T> {
+    /// The entries of several columns, one after the other.
+    pub fn chain(columns: impl IntoIterator<Item = Self>) -> Self {
+        let (mut distinct, mut codes) = (IndexSet::new(), Vec::new());
+        for column in columns {
+            let code = |entry| distinct.insert_full(entry).0 as u32;
+            let renumbered: Vec<_> = column.distinct.into_iter().map(code).collect();
+            codes.extend(column.codes.iter().map(|&code| renumbered[code as usize]));
+        }
+        Self { distinct: distinct.into_iter().collect(), codes }
+    }
+}
+
 impl<T> Default for Coded<T> {
     fn default() -> Self {
         Self { distinct: Vec::new(), codes: Vec::new() }
@@ -100,6 +113,11 @@ impl<T> Ragged<T> {
     pub fn push(&mut self, entry: impl IntoIterator<Item = T>) {
         self.items.extend(entry);
         self.ends.push(self.items.len());
+    }
+
+    pub fn append(&mut self, later: Self) {
+        self.ends.extend(later.ends.iter().map(|end| end + self.items.len()));
+        self.items.extend(later.items);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[T]> {

@@ -7,6 +7,7 @@ mod dataset;
 mod lineage;
 mod part;
 mod quantity;
+pub mod read;
 mod target;
 mod values;
 

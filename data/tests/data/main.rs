@@ -1,0 +1,5 @@
+//! The data crate, tested through its public interface.
+
+mod folder;
+mod layouts;
+mod spellings;

@@ -19,6 +19,13 @@ pub struct Axis {
     pub labels: Vec<String>,
 }
 
+impl Axis {
+    pub fn swept(name: &str, labels: impl IntoIterator<Item = impl ToString>) -> Axis {
+        let labels = labels.into_iter().map(|label| label.to_string()).collect();
+        Axis { name: name.into(), kind: AxisKind::Swept, labels }
+    }
+}
+
 /// Only repeats and folds may be averaged over.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum AxisKind {

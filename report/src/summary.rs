@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::grid::{Facet, Grid};
+use crate::grid::{Facet, Grid, Key, UNUSED};
 use crate::metrics::{Metric, mean};
-use crate::stats::{corrected_standard_error, standard_deviation, t_95};
+use crate::stats::{interval, standard_deviation};
 use crate::table::Spread;
-use crate::{AxisKind, Measured, Score};
+use crate::{Axis, Labels, Measured, Result, Score, Scores, Selection};
 
 /// How to show the variation of a score.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -36,10 +36,6 @@ pub(crate) struct Summary<'a> {
 }
 
 impl<'a> Summary<'a> {
-    pub fn new(metric: Metric, column: usize) -> Summary<'a> {
-        Summary { metric, column, rows: Vec::new() }
-    }
-
     pub fn measured(&self) -> impl Iterator<Item = &'a Measured> + '_ {
         self.rows.iter().filter_map(|row| row.measured.as_ref())
     }
@@ -88,38 +84,81 @@ impl<'a> Summary<'a> {
             (_, Some((low, high))) => Some(Spread::Interval(low, high)),
             (SpreadKind::Sd, None) => standard_deviation(&values).map(Spread::Sd),
             (SpreadKind::Ci, None) => {
-                let error = corrected_standard_error(&values, self.overlap())?;
-                let (centre, reach) = (self.mean()?, t_95(values.len() - 1)? * error);
-                Some(Spread::Interval(centre - reach, centre + reach))
+                interval(&values, self.overlap()).map(|(low, high)| Spread::Interval(low, high))
             }
         }
     }
 }
 
-impl Grid<'_> {
-    /// What was averaged, as in "Mean ± SD over 3 repeats and 5 folds."
-    pub fn describe_spread(&self, facet: &Facet, kind: SpreadKind) -> Option<String> {
-        let cells = || facet.cells.iter().map(|cell| cell.1);
-        let varied = self.scores.axes.iter().enumerate().filter_map(|(at, axis)| {
-            let distinct = |cell: &Summary| {
-                cell.rows.iter().filter_map(|row| row.at[at]).collect::<BTreeSet<_>>().len()
-            };
-            let count = || cells().map(distinct).max().filter(|&count| count > 1);
-            match axis.kind {
-                AxisKind::Swept => None,
-                AxisKind::Repeat => Some(format!("{} repeats", count()?)),
-                AxisKind::Fold if axis.name == "fold" => Some(format!("{} folds", count()?)),
-                AxisKind::Fold => Some(format!("{} folds ({})", count()?, axis.name)),
+impl Scores {
+    /// A grid whose dimensions are the axes, then `part`, then `metric`.
+    pub(crate) fn grid(
+        &self,
+        selection: &Selection,
+        placed: &[&String],
+        labels: &Labels,
+    ) -> Result<Grid<Summary<'_>>> {
+        let measured = self.rows.iter().filter_map(|row| row.measured.as_ref());
+        let mut parts: IndexSet<&str> = measured.map(|measured| measured.part.as_str()).collect();
+        if parts.is_empty() {
+            // Every point failed, so no row names a part, yet the failures must still be shown.
+            match selection.get("part") {
+                Some(asked) => parts.extend(asked.iter().map(String::as_str)),
+                None => parts.extend([UNUSED]),
             }
+        }
+        let mut axes = self.axes.clone();
+        axes.push(Axis::swept("part", &parts));
+        axes.push(Axis::swept("metric", self.metrics.iter().map(|metric| metric.name())));
+        let entries = self.rows.iter().flat_map(|row| {
+            let own = row.measured.as_ref().and_then(|m| parts.get_index_of(m.part.as_str()));
+            own.map_or(0..parts.len(), |part| part..part + 1).flat_map(move |part| {
+                let key = move |metric| [&row.at[..], &[Some(part), Some(metric)]].concat();
+                (0..self.metrics.len()).map(move |metric| (key(metric), row))
+            })
         });
-        let varied = varied.collect::<Vec<_>>().join(" and ");
-        if varied.is_empty() {
+        let mut grid = Grid::gather(&axes, entries, selection, placed, labels)?;
+        let titles = self.metrics.iter().map(|&metric| labels.metric(metric));
+        grid.dimensions[axes.len() - 1].labels = titles.collect();
+        Ok(grid.map(|key: &Key, rows| {
+            let column = key[key.len() - 1].unwrap_or_default();
+            Summary { metric: self.metrics[column], column, rows }
+        }))
+    }
+}
+
+impl Grid<Summary<'_>> {
+    pub fn part(&self) -> usize {
+        self.dimensions.len() - 2
+    }
+
+    pub fn metric(&self) -> usize {
+        self.dimensions.len() - 1
+    }
+
+    /// The axes of the sweep that the cells differ on, apart from `placed`.
+    pub fn choices(&self, placed: &[usize]) -> Vec<usize> {
+        self.unplaced(&[placed, &[self.part(), self.metric()]].concat())
+    }
+
+    /// As [`Grid::scope`], for a table or figure that names its metric elsewhere.
+    pub fn scope_without_metric(&self, facet: &Facet<Summary>) -> Vec<(String, String)> {
+        let mut scope = self.scope(facet);
+        scope.retain(|entry| entry.0 != self.dimensions[self.metric()].title);
+        scope
+    }
+
+    /// What was averaged, as in "Mean ± SD over 3 repeats and 5 folds."
+    pub fn describe_spread(&self, facet: &Facet<Summary>, kind: SpreadKind) -> Option<String> {
+        let cells = || facet.cells.iter().map(|cell| cell.1);
+        let runs: Vec<_> = cells().map(|c| c.rows.iter().map(|row| &row.at).collect()).collect();
+        let Some(varied) = self.describe_runs(&runs) else {
             let shown =
                 kind != SpreadKind::None && cells().any(|c| c.resampled_interval().is_some());
             let grouped = cells().flat_map(Summary::measured).any(|m| m.groups.is_some());
             let unit = if grouped { "groups" } else { "samples" };
             return shown.then(|| format!("95% intervals from resampling the held-out {unit}."));
-        }
+        };
         let resplit = cells().any(|cell| cell.overlap() > 0.0);
         let what = match kind {
             SpreadKind::Sd => "Mean ± SD",
@@ -132,7 +171,7 @@ impl Grid<'_> {
     }
 
     /// What was held out, as in "Scored on test: 18 samples from 3 groups."
-    pub fn describe_parts(&self, facet: &Facet) -> Option<String> {
+    pub fn describe_parts(&self, facet: &Facet<Summary>) -> Option<String> {
         let mut parts: IndexMap<&str, Vec<&Measured>> = IndexMap::new();
         for (key, cell) in &facet.cells {
             let part = self.dimensions[self.part()].label(key[self.part()]);

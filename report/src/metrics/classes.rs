@@ -26,8 +26,13 @@ impl Classified {
 
     /// The samples ranked by their score for `class`, if the model gives scores.
     pub fn ranking(&self, class: usize) -> Option<Ranking> {
+        Ranking::new(self.scores_for(class))
+    }
+
+    /// Each sample's score for `class`, and whether it is of that class.
+    pub fn scores_for(&self, class: usize) -> impl Iterator<Item = (f64, bool)> + '_ {
         let scores = self.probabilities.iter().skip(class).step_by(self.classes);
-        Ranking::new(scores.zip(&self.truth).map(|(&score, &truth)| (score, truth == class)))
+        scores.zip(&self.truth).map(move |(&score, &truth)| (score, truth == class))
     }
 
     pub(super) fn score(&self, metric: Metric, confusion: &Confusion) -> Option<f64> {

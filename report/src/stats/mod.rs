@@ -1,8 +1,14 @@
 //! Statistics, as functions of numbers.
 
 mod line;
+mod logistic;
+mod paired;
 
 pub use line::Line;
+pub use logistic::Logistic;
+pub use paired::{
+    Tested, corrected_t, friedman, holm, mcnemar, permutation_p, swap_test, wilcoxon,
+};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::metrics::mean;
@@ -22,7 +28,28 @@ pub fn corrected_standard_error(values: &[f64], overlap: f64) -> Option<f64> {
     Some(standard_deviation(values)? * (1.0 / values.len() as f64 + overlap).sqrt())
 }
 
-/// How many standard errors each side make a 95% interval.
-pub fn t_95(degrees_of_freedom: usize) -> Option<f64> {
-    Some(StudentsT::new(0.0, 1.0, degrees_of_freedom as f64).ok()?.inverse_cdf(0.975))
+/// The 95% t interval of a mean, with the error of [`corrected_standard_error`].
+pub fn interval(values: &[f64], overlap: f64) -> Option<(f64, f64)> {
+    let error = corrected_standard_error(values, overlap)?;
+    let t = StudentsT::new(0.0, 1.0, values.len() as f64 - 1.0).ok()?.inverse_cdf(0.975);
+    let centre = mean(values.iter().copied())?;
+    Some((centre - t * error, centre + t * error))
+}
+
+/// The value below which a share of the sorted values lie, interpolating as NumPy does.
+pub fn quantile(sorted: &[f64], share: f64) -> f64 {
+    let place = share * (sorted.len() - 1) as f64;
+    let (below, above) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
+    below + (above - below) * place.fract()
+}
+
+/// η²: the share of the variance of all values that lies between the groups' means.
+pub fn variance_explained(groups: &[Vec<f64>]) -> Option<f64> {
+    let all = || groups.iter().flatten().copied();
+    let centre = mean(all())?;
+    let total: f64 = all().map(|value| (value - centre).powi(2)).sum();
+    let between = groups.iter().filter_map(|group| {
+        Some(group.len() as f64 * (mean(group.iter().copied())? - centre).powi(2))
+    });
+    all().any(|value| Some(value) != all().next()).then(|| between.sum::<f64>() / total)
 }

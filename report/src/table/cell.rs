@@ -100,6 +100,13 @@ impl Notation {
 }
 
 impl Spread {
+    pub(crate) fn scaled(self, by: f64) -> Spread {
+        match self {
+            Spread::Sd(sd) => Spread::Sd(sd * by),
+            Spread::Interval(low, high) => Spread::Interval(low * by, high * by),
+        }
+    }
+
     /// The lowest and highest value that it covers around `centre`.
     pub fn around(self, centre: f64) -> (f64, f64) {
         match self {

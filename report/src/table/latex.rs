@@ -15,7 +15,7 @@ const OPENING: &str = r"% Needs \usepackage{booktabs,graphicx,longtable}. Use \i
 const CLOSING: &str = "\n\\csname labsweepend\\endcsname\n";
 
 /// The lines that a float can hold on one page, with its caption and notes.
-const PAGE_LINES: usize = 40;
+const PAGE_LINES: usize = 42;
 /// The characters across a float, which shrinks if the page is narrower than that.
 const FLOAT_WIDTH: usize = 130;
 /// The characters across a long table, which cannot shrink: `article`'s 345 pt in `\footnotesize`.
@@ -24,7 +24,8 @@ const LONG_WIDTH: usize = 82;
 pub(super) fn render(tables: &[Table]) -> String {
     let mut tex = OPENING.to_string();
     for table in tables {
-        let is_long = table.rows.len() + table.depth() > PAGE_LINES;
+        let prose = table.title().len() + table.footnotes().concat().len();
+        let is_long = table.rows.len() + table.depth() + prose / LONG_WIDTH > PAGE_LINES;
         let panels = table.panels(if is_long { LONG_WIDTH } else { FLOAT_WIDTH });
         for (at, columns) in panels.into_iter().enumerate() {
             let panel = Panel { table, columns, marks: table.marks(), continued: at > 0 };
@@ -93,8 +94,7 @@ impl Panel<'_> {
     }
 
     fn specification(&self) -> String {
-        let is_text = |cell: &Cell| matches!(cell.content, super::Content::Text(_));
-        let side = |at| if self.column(at).all(is_text) { 'l' } else { 'c' };
+        let side = |at| if self.table.is_text(at) { 'l' } else { 'c' };
         "l".repeat(self.table.stub.len()) + &self.columns.clone().map(side).collect::<String>()
     }
 

@@ -15,8 +15,7 @@ fn table(table: &Table) -> String {
     }
     let headings = table.columns.iter().map(|path| path.join(" / "));
     text += &line(table.stub.iter().cloned().chain(headings).map(|t| escape(&t)).collect());
-    let numeric = |at: usize| table.rows.iter().any(|row| row.cells[at].number().is_some());
-    let sides = (0..table.columns.len()).map(|at| if numeric(at) { "---:" } else { ":---" });
+    let sides = (0..table.columns.len()).map(|at| if table.is_text(at) { ":---" } else { "---:" });
     text += &line(table.stub.iter().map(|_| ":---").chain(sides).map(String::from).collect());
     for row in &table.rows {
         let cells = row.cells.iter().map(|cell| {

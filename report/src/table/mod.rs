@@ -1,21 +1,28 @@
 //! The one table model that every format is rendered from.
 
 mod cell;
+mod classes;
 pub mod csv;
+mod excel;
+pub(crate) mod html;
 mod latex;
 mod markdown;
 mod pivot;
+mod samples;
 pub mod terminal;
+mod word;
 
 use std::ops::Range;
 
 pub use cell::{Cell, Content, Mark, Notation, Number, Spread};
 pub use pivot::Pivot;
+pub use samples::Tally;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use unicode_width::UnicodeWidthStr;
 
-use crate::Result;
+use crate::markup::one_line;
+use crate::{Error, Result};
 
 /// A file format for tables.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -27,6 +34,12 @@ pub enum Format {
     Csv,
     /// LaTeX with booktabs. It compiles alone, or in a paper by `\input`.
     Tex,
+    /// Word.
+    Docx,
+    /// Excel, with a sheet for each table. Numbers stay numbers.
+    Xlsx,
+    /// A web page.
+    Html,
     /// Plain text, as on the terminal.
     Txt,
 }
@@ -37,16 +50,25 @@ impl Format {
             Format::Md => "md",
             Format::Csv => "csv",
             Format::Tex => "tex",
+            Format::Docx => "docx",
+            Format::Xlsx => "xlsx",
+            Format::Html => "html",
             Format::Txt => "txt",
         }
     }
 
     /// One file that holds all the tables.
     pub fn render(self, tables: &[Table]) -> Result<Vec<u8>> {
+        let unwritten = |program, error: &dyn std::error::Error| {
+            Error::new(format!("the table cannot be written for {program}: {error}"))
+        };
         Ok(match self {
             Format::Md => markdown::render(tables).into_bytes(),
             Format::Csv => csv::into_file(csv::render(tables)),
             Format::Tex => latex::render(tables).into_bytes(),
+            Format::Docx => word::render(tables).map_err(|error| unwritten("Word", &error))?,
+            Format::Xlsx => excel::render(tables).map_err(|error| unwritten("Excel", &error))?,
+            Format::Html => html::render(tables).into_bytes(),
             Format::Txt => terminal::render(tables, terminal::Style::default()).into_bytes(),
         })
     }
@@ -84,16 +106,7 @@ pub(crate) struct Span<'a> {
 impl Table {
     /// The caption and scope as one line; empty if there is neither.
     pub fn title(&self) -> String {
-        let scope: Vec<_> = self.scope.iter().map(|(axis, at)| format!("{axis}: {at}")).collect();
-        let scope = scope.join(", ");
-        match &self.caption {
-            Some(caption) if scope.is_empty() => caption.clone(),
-            Some(caption) => match caption.trim_end().strip_suffix('.') {
-                Some(sentence) => format!("{sentence} ({scope})."),
-                None => format!("{} ({scope})", caption.trim_end()),
-            },
-            None => scope,
-        }
+        crate::markup::title(self.caption.as_deref(), &self.scope)
     }
 
     fn cells(&self) -> impl Iterator<Item = &Cell> {
@@ -127,6 +140,11 @@ impl Table {
         }
         notes.extend(self.marks().iter().map(|m| format!("{} {}", m.symbol(), m.meaning())));
         notes
+    }
+
+    /// Whether a column holds words, which are set flush left.
+    pub(crate) fn is_text(&self, column: usize) -> bool {
+        self.rows.iter().all(|row| matches!(row.cells[column].content, Content::Text(_)))
     }
 
     pub(crate) fn depth(&self) -> usize {
@@ -214,9 +232,4 @@ impl Table {
         panels.resize(panels.len().max(1), 0..0);
         panels
     }
-}
-
-/// Users' text on one line, free of characters that would drive a terminal or break XML.
-pub(crate) fn one_line(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::{Cell, Notation, Row, Table};
 use crate::grid::{Facet, Grid, Key, project};
 use crate::metrics::Metric;
+use crate::predictions::CLASS;
 use crate::summary::Summary;
 use crate::{AxisKind, Error, Labels, Result, Scores, Selection, SpreadKind};
 
@@ -47,44 +48,59 @@ impl Pivot {
     /// A table for each combination of the axes that are neither placed nor fixed.
     pub fn tables(&self, scores: &Scores) -> Result<Vec<Table>> {
         let placed: Vec<_> = self.rows.iter().chain(&self.columns).collect();
-        let mut grid = Grid::gather(scores, &self.selection, &placed, &self.labels)?;
+        let mut grid = scores.grid(&self.selection, &placed, &self.labels)?;
         let places = self.places(&grid, grid.place(&placed)?)?;
         let metric = grid.metric();
         for (label, &metric) in grid.dimensions[metric].labels.iter_mut().zip(&scores.metrics) {
             label.push_str(if self.is_percent(metric) { " (%)" } else { "" });
         }
         let facets = grid.facets(&[&places.rows[..], &places.columns].concat());
-        let tables = facets.iter().enumerate().map(|(at, facet)| {
-            let numbered = |label: &String| format!("{label}-{}", at + 1);
-            let label = self.label.as_ref().filter(|_| facets.len() > 1).map(numbered);
-            Ok(Table { label: label.or(self.label.clone()), ..self.table(&grid, facet, &places)? })
-        });
-        tables.collect()
+        self.numbered(facets.iter().map(|facet| self.table(&grid, facet, &places)))
+    }
+
+    /// Gives the tables this caption, and each a label of its own.
+    pub(crate) fn numbered(
+        &self,
+        tables: impl Iterator<Item = Result<Table>>,
+    ) -> Result<Vec<Table>> {
+        let mut tables = tables.collect::<Result<Vec<_>>>()?;
+        let several = tables.len() > 1;
+        for (at, table) in tables.iter_mut().enumerate() {
+            let number = if several { format!("-{}", at + 1) } else { String::new() };
+            table.label = self.label.as_ref().map(|label| format!("{label}{number}"));
+            table.caption = self.caption.clone().or(table.caption.take());
+        }
+        Ok(tables)
     }
 
     fn is_percent(&self, metric: Metric) -> bool {
         self.percent && metric.is_share()
     }
 
-    fn places(&self, grid: &Grid, mut rows: Vec<usize>) -> Result<Places> {
+    fn places(&self, grid: &Grid<Summary>, mut rows: Vec<usize>) -> Result<Places> {
         let mut columns = rows.split_off(self.rows.len());
         if rows.is_empty() && columns.is_empty() {
-            let swept = |&axis: &usize| grid.dimensions[axis].kind == AxisKind::Swept;
-            rows.extend((0..grid.part()).filter(swept).filter(|&axis| grid.varies(axis)));
+            rows = grid.choices(&[]);
             columns.extend(Some(grid.part()).filter(|&part| grid.varies(part)));
             columns.push(grid.metric());
         }
         if !rows.contains(&grid.metric()) && !columns.contains(&grid.metric()) {
             columns.insert(0, grid.metric());
         }
-        let mut contests = grid.place(&self.best_per.iter().collect::<Vec<_>>())?;
+        let mut contests = grid.place(&self.best_per)?;
         contests.extend([grid.part(), grid.metric()]);
-        // A repeat or a fold is not a choice, so they do not compete with each other.
+        // A class, a repeat or a fold is not a choice, so they do not compete with each other.
+        contests.extend(grid.dimension(CLASS));
         contests.extend((0..grid.part()).filter(|&d| grid.dimensions[d].kind != AxisKind::Swept));
         Ok(Places { rows, columns, contests })
     }
 
-    fn table(&self, grid: &Grid, facet: &Facet, places: &Places) -> Result<Table> {
+    fn table(
+        &self,
+        grid: &Grid<Summary>,
+        facet: &Facet<Summary>,
+        places: &Places,
+    ) -> Result<Table> {
         let mut cells = self.cells(facet);
         let mut notes = Vec::from_iter(grid.describe_spread(facet, self.spread));
         notes.extend(grid.describe_parts(facet));
@@ -99,55 +115,20 @@ impl Pivot {
                 }
             });
         }
-        let keys = |dimensions: &[usize]| -> Vec<Key> {
-            let keys = facet.cells.iter().map(|cell| project(cell.0, dimensions));
-            keys.collect::<BTreeSet<_>>().into_iter().collect()
-        };
-        let (mut rows, columns) = (keys(&places.rows), keys(&places.columns));
+        let mut rows = facet.keys(&places.rows);
         notes.extend(self.rank(grid, facet, places, &mut rows)?);
-        if rows.len() * columns.len() > MOST_CELLS {
-            let size =
-                format!("the table would have {} rows by {} columns", rows.len(), columns.len());
-            return Err(Error::new(size).hint("narrow it with `where` or `top`"));
-        }
-        let positions = facet
-            .cells
-            .iter()
-            .map(|(key, _)| (project(key, &places.rows), project(key, &places.columns)));
-        let mut cells: HashMap<_, _> = positions.zip(cells).collect();
-        let rows = rows.iter().map(|row| Row {
-            labels: (places.rows.iter().zip(row))
-                .map(|(&dimension, &at)| grid.dimensions[dimension].label(at).to_string())
-                .collect(),
-            cells: (columns.iter())
-                .map(|column| cells.remove(&(row.clone(), column.clone())).unwrap_or_default())
-                .collect(),
-        });
-        Ok(Table {
-            caption: self.caption.clone(),
-            label: None,
-            scope: facet.scope.clone(),
-            stub: places.rows.iter().map(|&d| grid.dimensions[d].title.clone()).collect(),
-            rows: rows.collect(),
-            columns: columns.iter().map(|key| headings(grid, &places.columns, key)).collect(),
-            notes,
-        })
+        Ok(Table { notes, ..cross(grid, facet, cells, (&places.rows, &rows), &places.columns)? })
     }
 
     /// A cell for each of the facet's, in its order.
-    fn cells(&self, facet: &Facet) -> Vec<Cell> {
+    fn cells(&self, facet: &Facet<Summary>) -> Vec<Cell> {
         let mut notations = HashMap::new();
         let cell = |summary: &Summary| {
             let metric = summary.metric;
             let notation = *notations.entry(metric).or_insert_with(|| self.notation(metric, facet));
             let scale = if self.is_percent(metric) { 100.0 } else { 1.0 };
             let (scored, runs) = (summary.values().len(), summary.rows.len());
-            let spread = summary.spread(self.spread).map(|spread| match spread {
-                super::Spread::Sd(sd) => super::Spread::Sd(sd * scale),
-                super::Spread::Interval(low, high) => {
-                    super::Spread::Interval(low * scale, high * scale)
-                }
-            });
+            let spread = summary.spread(self.spread).map(|spread| spread.scaled(scale));
             let cell = match summary.mean() {
                 Some(mean) => Cell::of_number(mean * scale, notation).with_spread(spread),
                 None if summary.measured().next().is_none() => Cell::of_text("failed"),
@@ -163,7 +144,7 @@ impl Pivot {
         facet.cells.iter().map(|cell| cell.1).map(cell).collect()
     }
 
-    fn notation(&self, metric: Metric, facet: &Facet) -> Notation {
+    pub(crate) fn notation(&self, metric: Metric, facet: &Facet<Summary>) -> Notation {
         let usual = if metric.has_unit() {
             let same = facet.cells.iter().filter(|cell| cell.1.metric == metric);
             Notation::fitting(same.filter_map(|cell| cell.1.mean()))
@@ -180,8 +161,8 @@ impl Pivot {
     /// Sorts and trims the rows if asked to, and says so.
     fn rank(
         &self,
-        grid: &Grid,
-        facet: &Facet,
+        grid: &Grid<Summary>,
+        facet: &Facet<Summary>,
         places: &Places,
         rows: &mut Vec<Key>,
     ) -> Result<Option<String>> {
@@ -233,7 +214,7 @@ impl Pivot {
 ///
 /// Values tie as they are shown, so that two cells that read the same look the same. A cell with
 /// failed runs never wins, and a leaky score never beats an honest one.
-fn mark_best(facet: &Facet, contests: &[usize], cells: &mut [Cell]) -> bool {
+fn mark_best(facet: &Facet<Summary>, contests: &[usize], cells: &mut [Cell]) -> bool {
     let mut entrants: HashMap<(Key, bool), Vec<(usize, f64)>> = HashMap::new();
     for (at, ((key, summary), cell)) in facet.cells.iter().zip(&*cells).enumerate() {
         let shown = cell.number().and_then(|n| n.notation.write(n.value).parse().ok());
@@ -251,12 +232,44 @@ fn mark_best(facet: &Facet, contests: &[usize], cells: &mut [Cell]) -> bool {
     cells.iter().any(|cell| cell.bold)
 }
 
-fn headings(grid: &Grid, dimensions: &[usize], key: &Key) -> Vec<String> {
+/// Puts a cell for each of the facet's at its place among the rows, given with their dimensions.
+pub(super) fn cross<C>(
+    grid: &Grid<C>,
+    facet: &Facet<C>,
+    cells: Vec<Cell>,
+    (down, rows): (&[usize], &[Key]),
+    across: &[usize],
+) -> Result<Table> {
+    let columns = facet.keys(across);
+    if rows.len() * columns.len() > MOST_CELLS {
+        let size = format!("the table would have {} rows by {} columns", rows.len(), columns.len());
+        return Err(Error::new(size).hint("narrow it with `where` or `top`"));
+    }
+    let places = facet.cells.iter().map(|(key, _)| (project(key, down), project(key, across)));
+    let mut cells: HashMap<_, _> = places.zip(cells).collect();
+    let rows = rows.iter().map(|row| Row {
+        labels: (down.iter().zip(row))
+            .map(|(&dimension, &at)| grid.dimensions[dimension].label(at).to_string())
+            .collect(),
+        cells: (columns.iter())
+            .map(|column| cells.remove(&(row.clone(), column.clone())).unwrap_or_default())
+            .collect(),
+    });
+    Ok(Table {
+        scope: grid.scope(facet),
+        stub: down.iter().map(|&dimension| grid.dimensions[dimension].title.clone()).collect(),
+        rows: rows.collect(),
+        columns: columns.iter().map(|key| headings(grid, across, key)).collect(),
+        ..Table::default()
+    })
+}
+
+fn headings<C>(grid: &Grid<C>, dimensions: &[usize], key: &Key) -> Vec<String> {
     let mut path = Vec::new();
     for (&dimension, &at) in dimensions.iter().zip(key) {
         let dimension = &grid.dimensions[dimension];
         path.extend(dimension.needs_title().then(|| dimension.title.clone()));
         path.push(dimension.label(at).to_string());
     }
-    if path.is_empty() { vec!["Score".into()] } else { path }
+    if path.is_empty() { vec!["Value".into()] } else { path }
 }

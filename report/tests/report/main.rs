@@ -1,6 +1,10 @@
 //! Tests of the library through its public interface.
 
+mod comparisons;
+mod figures;
 mod metrics;
+mod programs;
+mod statistics;
 mod sweep;
 mod tables;
 

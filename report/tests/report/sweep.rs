@@ -1,7 +1,7 @@
 //! A small made-up sweep for the tests to lay out.
 
-use labsweep_report::metrics::Metric;
-use labsweep_report::{Axis, AxisKind, Measured, Score, Scores};
+use labsweep_report::metrics::{Classified, Metric, Outcomes};
+use labsweep_report::{Axis, AxisKind, Measured, Predictions, Run, Score, Scores, Swept};
 
 pub fn names(names: &[&str]) -> Vec<String> {
     names.iter().map(|name| name.to_string()).collect()
@@ -42,4 +42,35 @@ pub fn models() -> Scores {
         metrics: vec![Metric::Accuracy, Metric::MacroF1],
         rows: rows.collect(),
     }
+}
+
+/// Predictions of three classes for 30 samples in groups of `group`, of which `right` are right.
+pub fn classified(right: usize, group: u64) -> Predictions {
+    let truth: Vec<_> = (0..30).map(|sample| sample % 3).collect();
+    let predicted: Vec<_> = (0..30).map(|at| (truth[at] + usize::from(at >= right)) % 3).collect();
+    let scores = |at: usize| {
+        [0, 1, 2].map(|c| f64::from(c == predicted[at]) + ((at * 7 + c * 5) % 11) as f64 / 12.0)
+    };
+    let probabilities = (0..30).flat_map(scores).collect();
+    Predictions {
+        target: "level".into(),
+        classes: names(&["Blank", "10 nM", "1 µM"]),
+        outcomes: Outcomes::Classes(Classified {
+            classes: 3,
+            truth,
+            predicted,
+            probabilities,
+            positive: None,
+        }),
+        groups: (0..30).map(|sample| sample / group).collect(),
+        trained_on: 100,
+    }
+}
+
+/// One simulated run for each label of an axis `model`, on the part `test`.
+pub fn swept<T>(labels: &[&str], value: impl Fn(usize) -> T) -> Swept<T> {
+    let run =
+        |at| Run { at: vec![Some(at), Some(0)], value: value(at), leakage: false, simulated: true };
+    let axes = vec![Axis::swept("model", labels), Axis::swept("part", ["test"])];
+    Swept { axes, runs: (0..labels.len()).map(run).collect(), failed: Vec::new() }
 }

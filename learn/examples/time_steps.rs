@@ -10,7 +10,7 @@ use labsweep_learn::{
 };
 
 const CLASSES: usize = 6;
-const SECONDS: f64 = 0.6;
+const SECONDS: f64 = 0.15;
 
 /// Notes when each step ends.
 #[derive(Default)]
@@ -75,16 +75,18 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             seed: 0,
         };
         let epoch = training.cost(channels, CLASSES, &vec![steps; samples]).seconds;
-        training.epochs = (SECONDS / epoch).ceil().max(3.0) as u32;
+        training.epochs = (SECONDS / epoch).ceil().max(2.0) as u32;
 
         let (stopwatch, start) = (Stopwatch::default(), Instant::now());
         train(&training, &examples, None, &stopwatch)?;
-        let ends = stopwatch.0.into_inner()?;
+        let mut ends = stopwatch.0.into_inner()?;
+        ends.pop();
         let mut times: Vec<_> = ends.windows(2).map(|pair| pair[1] - pair[0]).collect();
         times.sort();
         let median = times[times.len() / 2];
         println!(
-            "{name:12} {median:10.3?} a step {:6.1} GFLOP/s   first step {:10.3?}   estimate {:.2}x",
+            "{name:12} {median:10.3?} a step (best {:10.3?}) {:6.1} GFLOP/s   first step {:10.3?}   estimate {:.2}x",
+            times[0],
             operations / median.as_secs_f64() / 1e9,
             ends[0] - start,
             epoch * batch_size as f64 / samples as f64 / median.as_secs_f64(),

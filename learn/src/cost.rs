@@ -4,8 +4,8 @@ use crate::Training;
 use crate::layout::Layout;
 
 /// Round figures for a recent core. A scheduler needs only the proportions between trainings.
-const SECONDS_PER_MULTIPLY: f64 = 1.3e-11;
-const SECONDS_PER_UNIT: f64 = 1e-9;
+const SECONDS_PER_MULTIPLY: f64 = 1e-11;
+const SECONDS_PER_UNIT: f64 = 2.5e-9;
 const SECONDS_PER_UPDATE: f64 = 1e-9;
 
 /// Covers the scratch matrices, whose size is bounded, and the rounding to whole pages.
@@ -40,7 +40,7 @@ impl Training {
                 let padded = (r.hidden as f64 + 32.0) * (r.layers * r.directions) as f64;
                 // Between layers pass outputs, each direction's copy of them, and gradients.
                 let between = if r.layers > 1 { 4 + r.directions } else { 0 };
-                let kept = padded * (r.cell.remembered() + 1 + between) as f64;
+                let kept = padded * (r.cell.remembered() + between) as f64;
                 (units, kept + (channels as f64 + 32.0) * r.directions as f64)
             }
             None => {

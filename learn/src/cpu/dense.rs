@@ -1,7 +1,7 @@
 //! Fully connected layers: a whole MLP, or the head of a recurrent network.
 
 use crate::kernels::{
-    Dropout, Left, Machine, Matrix, Panels, Start, activate, multiply, scale_by_slope,
+    Dropout, Left, Machine, Matrix, Panels, Start, Usage, activate, multiply, scale_by_slope,
 };
 use crate::layout::Layout;
 use crate::{Activation, Error};
@@ -82,7 +82,11 @@ impl Dense {
             multiply(machine, d_weights.all_mut(), Start::Zero, transposed, d_outputs);
             multiply(machine, d_bias.all_mut(), Start::Zero, ones, d_outputs);
             if layer > 0 || self.is_head {
-                self.transposed.pack_transposed(machine.set, weights[2 * layer].all());
+                self.transposed.pack_transposed(
+                    machine,
+                    weights[2 * layer].all(),
+                    Usage::once(inputs.rows()),
+                );
                 d_inputs.resize(inputs.rows());
                 multiply(machine, d_inputs.all_mut(), Start::Zero, d_outputs, &self.transposed);
             }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::timeline::Timeline;
 use crate::Error;
 use crate::kernels::{
-    Backward, Forward, Left, Machine, Matrix, Panels, Start, add_scaled, multiply,
+    Backward, DEPTH, Forward, Left, Machine, Matrix, Panels, Start, Usage, add_scaled, multiply,
+    multiply_and_fetch,
 };
 use crate::layout::Recurrent;
 
@@ -17,7 +18,7 @@ const STATE_BIAS: usize = 3;
 
 /// Products that need not wait for the previous step take this many rows at once, so that the
 /// weights or their gradient pass through the cache less often.
-const SPAN_ROWS: usize = 128;
+const SPAN_ROWS: usize = DEPTH;
 /// With no more inputs than this, the input weights stay in the cache anyway.
 const FEW_INPUTS: usize = 16;
 
@@ -38,7 +39,7 @@ pub(super) struct Direction {
     pub d_state: Matrix,
     memory: Matrix,
     d_memory: Matrix,
-    states_before: Matrix,
+
     tape: Matrix,
     /// The gates' products for a span of steps, or their gradients on the way back.
     from_input: Matrix,
@@ -61,7 +62,7 @@ impl Direction {
             d_state: units(),
             memory: units(),
             d_memory: units(),
-            states_before: units(),
+
             tape: shape.cell.tape(shape.hidden),
             from_input: Matrix::with_overhang(shape.gates()),
             from_state: Matrix::with_overhang(shape.gates()),
@@ -79,14 +80,15 @@ impl Direction {
         learning: bool,
     ) -> Result<(), Error> {
         let (samples, total) = (timeline.samples(), timeline.total_rows());
-        self.input_weights.pack(machine.set, weights[INPUT_WEIGHTS].all());
-        self.state_weights.pack(machine.set, weights[STATE_WEIGHTS].all());
+        let usage = Usage { rows: samples, total_rows: total };
+        self.input_weights.pack(machine, weights[INPUT_WEIGHTS].all(), Usage::once(total));
+        self.state_weights.pack(machine, weights[STATE_WEIGHTS].all(), usage);
         self.state.reset(samples);
         self.memory.reset(samples);
         self.from_input.resize(samples.max(SPAN_ROWS));
         self.from_state.resize(samples);
         self.tape.resize(if learning { total } else { samples });
-        self.states_before.resize(if learning { total } else { 0 });
+
         self.outputs.iter_mut().for_each(|outputs| outputs.resize(total));
 
         let state_bias = weights.get(STATE_BIAS).map_or(Start::Zero, Start::Bias);
@@ -106,22 +108,30 @@ impl Direction {
                 let active = || 0..rows.len();
                 let (state, from_state) =
                     (self.state.slice(active()), self.from_state.slice_mut(active()));
+                let on_tape = if learning { rows.clone() } else { active() };
                 if step > 0 {
-                    multiply(machine, from_state, state_bias, state, &self.state_weights);
+                    let (weights, tape) =
+                        ((&self.state_weights).into(), self.tape.slice(on_tape.clone()).padded());
+                    multiply_and_fetch(
+                        machine,
+                        from_state,
+                        state_bias,
+                        state.into(),
+                        weights,
+                        tape,
+                    );
                 } else {
                     // The first state is zero, and so is its product: only the bias is left.
                     let none = weights[STATE_WEIGHTS].slice(0..0);
-                    multiply(machine, from_state, state_bias, Left::from(state).first(0), none);
+                    multiply(machine, from_state, state_bias, state.first(0), none);
                 }
-                if learning {
-                    self.states_before.slice_mut(rows.clone()).copy_from(state);
-                }
+
                 let step = Forward {
                     from_input: self.from_input.slice(within(&rows, &span_rows)),
                     from_state: self.from_state.slice(active()),
                     state: self.state.slice_mut(active()),
                     memory: self.memory.slice_mut(active()),
-                    tape: self.tape.slice_mut(if learning { rows.clone() } else { active() }),
+                    tape: self.tape.slice_mut(on_tape),
                 };
                 step.run(machine.set, self.shape.cell);
                 if let Some(outputs) = &mut self.outputs {
@@ -140,10 +150,16 @@ impl Direction {
         gradients: &mut [Matrix],
         timeline: &Timeline,
     ) -> Result<(), Error> {
-        self.state_weights.pack_transposed(machine.set, weights[STATE_WEIGHTS].all());
+        let (samples, total) = (timeline.samples(), timeline.total_rows());
+        let usage = Usage { rows: samples, total_rows: total };
+        self.state_weights.pack_transposed(machine, weights[STATE_WEIGHTS].all(), usage);
         if let Some(d_inputs) = &mut self.d_inputs {
-            self.input_weights.pack_transposed(machine.set, weights[INPUT_WEIGHTS].all());
-            d_inputs.resize(timeline.total_rows());
+            self.input_weights.pack_transposed(
+                machine,
+                weights[INPUT_WEIGHTS].all(),
+                Usage::once(total),
+            );
+            d_inputs.resize(total);
         }
         self.d_memory.reset(timeline.samples());
         self.from_state.resize(self.from_input.rows());
@@ -170,7 +186,7 @@ impl Direction {
         }
         let step = Backward {
             tape: self.tape.slice(rows.clone()),
-            state_before: self.states_before.slice(rows.clone()),
+
             d_state: self.d_state.slice_mut(active()),
             d_memory: self.d_memory.slice_mut(active()),
             d_from_input: self.from_input.slice_mut(in_span.clone()),
@@ -183,7 +199,9 @@ impl Direction {
                 false => (Start::Zero, &self.from_input),
             };
             let d_state = self.d_state.slice_mut(active());
-            multiply(machine, d_state, start, d_gates.slice(in_span), &self.state_weights);
+            let (d_gates, weights) = (d_gates.slice(in_span).into(), (&self.state_weights).into());
+            let earlier = self.tape.slice(rows.start - rows.len()..rows.start).padded();
+            multiply_and_fetch(machine, d_state, start, d_gates, weights, earlier);
         }
     }
 
@@ -210,7 +228,7 @@ impl Direction {
             add(STATE_BIAS, ones, d_from_state.slice(all()));
         }
         let later = rows.start.max(first_step)..rows.end;
-        let states = Left::transposed(self.states_before.slice(later.clone()));
+        let states = Left::transposed(self.tape.slice(later.clone()).first(self.shape.hidden));
         add(STATE_WEIGHTS, states, d_from_state.slice(within(&later, &rows)));
 
         if let Some(d_inputs) = &mut self.d_inputs {

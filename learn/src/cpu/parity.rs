@@ -84,9 +84,10 @@ fn assert_matches(values: &[f32], expected: &Digest, tolerance: f64, what: &str)
 fn for_each_case(check: impl Fn(&Case, &Examples, Machine, &str)) {
     for (line, text) in FIXTURES.lines().enumerate() {
         let case: Case = serde_json::from_str(text).unwrap();
-        for set in InstructionSet::available() {
-            let name = format!("line {}, {}", line + 1, set.name());
-            check(&case, &case.examples(), Machine { set, host: &Alone }, &name);
+        for (set, pairs) in InstructionSet::available().flat_map(|set| [(set, false), (set, true)])
+        {
+            let name = format!("line {}, {}, pairs: {pairs}", line + 1, set.name());
+            check(&case, &case.examples(), Machine { set, pairs, host: &Alone }, &name);
         }
     }
 }

@@ -77,7 +77,7 @@ impl<'a> Trainer<'a> {
         (clip / self.gradients.iter().map(square).sum::<f64>().sqrt()).min(1.0) as f32
     }
 
-    fn update(&mut self, rule: Rule) -> Result<(), Error> {
+    fn update(&mut self, rule: Rule) {
         let (machine, scale, l2) = (self.machine, self.clipping(), self.training.l2 as f32);
         let (weights, moments) = self.state.split_at_mut(self.gradients.len());
         let (first, second) = moments.split_at_mut(weights.len());
@@ -95,12 +95,8 @@ impl<'a> Trainer<'a> {
                     let second = second.next().unwrap_or_default();
                     Update { weights, gradient, first, second, scale, l2 }
                 });
-            machine.try_each(worth_sharing, pieces, |piece| {
-                piece.run(machine.set, rule);
-                Ok(())
-            })?;
+            machine.each(worth_sharing, pieces, |piece| piece.run(machine.set, rule));
         }
-        Ok(())
     }
 }
 
@@ -117,7 +113,7 @@ impl Backend for Trainer<'_> {
         };
         let weights = &self.state[..self.gradients.len()];
         let tally = self.pass.gradients(self.machine, weights, &mut self.gradients, lesson)?;
-        self.update(rule(&self.training.optimizer, step))?;
+        self.update(rule(&self.training.optimizer, step));
         Ok(tally)
     }
 

@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::Error;
-use crate::kernels::{Left, Machine, Matrix, Panels, Start, add_scaled, dot, multiply};
+use crate::kernels::{Left, Machine, Matrix, Panels, Start, Usage, add_scaled, dot, multiply};
 use crate::layout::{Layout, Role};
 use crate::random::{self, Purpose};
 
@@ -48,7 +48,7 @@ fn orthonormalize(machine: Machine, matrix: &mut Matrix) -> Result<(), Error> {
         let rows = first..matrix.rows().min(first + BLOCK);
         let (done, mut block) =
             (matrix.slice(0..first), Matrix::zeros(rows.len(), matrix.columns()));
-        transposed.pack_transposed(set, matrix.slice(rows.clone()));
+        transposed.pack_transposed(machine, matrix.slice(rows.clone()), Usage::once(first));
         let mut overlaps = Matrix::zeros(first, rows.len());
         multiply(machine, overlaps.all_mut(), Start::Zero, done, &transposed);
         multiply(machine, block.all_mut(), Start::Zero, Left::transposed(overlaps.all()), done);
@@ -94,4 +94,44 @@ pub(crate) fn read_matrices(matrices: &mut [Matrix], bytes: &[u8]) -> Result<(),
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Alone;
+
+    fn initial_for(model: &str, seed: u64) -> Vec<Matrix> {
+        let layout = Layout::new(&serde_json::from_str(model).unwrap(), 30, 2);
+        initial(Machine::new(&Alone).unwrap(), &layout, seed).unwrap()
+    }
+
+    #[test]
+    fn recurrent_weights_are_orthonormal() {
+        for kind in ["lstm", "gru", "rnn"] {
+            for hidden in [1, 2, 33, 250] {
+                let model = format!(r#"{{"type": "{kind}", "hidden": {hidden}}}"#);
+                let matrix = &initial_for(&model, 3)[1];
+                for (i, j) in (0..hidden).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+                    let dot: f32 =
+                        matrix.row(i).iter().zip(matrix.row(j)).map(|(a, b)| a * b).sum();
+                    assert!((dot - f32::from(i == j)).abs() < 1e-5, "{model}: {i}·{j} = {dot}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn an_lstm_starts_with_glorot_weights_and_an_open_forget_gate() {
+        let model = r#"{"type": "lstm", "hidden": 40, "bidirectional": true}"#;
+        let weights = initial_for(model, 0);
+        let bound = (6.0_f32 / (30.0 + 160.0)).sqrt();
+        let inputs = weights[0].padded();
+        let variance = inputs.iter().map(|w| w * w).sum::<f32>() / (30.0 * 160.0);
+        assert!(inputs.iter().all(|w| w.abs() <= bound));
+        assert!((variance / (bound * bound / 3.0) - 1.0).abs() < 0.05);
+        assert_eq!(weights[2].row(0), [[0.0; 40], [1.0; 40], [0.0; 40], [0.0; 40]].concat());
+        assert_ne!(inputs, weights[3].padded(), "the other direction");
+        assert_ne!(inputs, initial_for(model, 1)[0].padded(), "another seed");
+    }
 }

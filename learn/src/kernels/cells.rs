@@ -38,12 +38,13 @@ impl Cell {
     /// The values for each unit that a forward step leaves on the tape for the backward step.
     pub fn remembered(self) -> usize {
         match self {
-            Self::Lstm => 5,
-            Self::Gru => 4,
-            Self::Plain(_) => 1,
+            Self::Lstm => 6,
+            Self::Gru => 5,
+            Self::Plain(_) => 2,
         }
     }
 
+    /// Each row opens with the state before its step, as plain columns.
     pub fn tape(self, hidden: usize) -> Matrix {
         Matrix::empty(self.remembered() * hidden.next_multiple_of(LINE))
     }
@@ -63,7 +64,7 @@ pub(crate) struct Forward<'a> {
 /// Each matrix has a row for each sample that has this step. `d_` marks a gradient.
 pub(crate) struct Backward<'a> {
     pub tape: Rows<&'a [f32]>,
-    pub state_before: Rows<&'a [f32]>,
+
     /// Replaced, for a GRU, by the part that reaches the earlier state without a product.
     pub d_state: Rows<&'a mut [f32]>,
     /// Replaced by that of the earlier memory.
@@ -84,25 +85,27 @@ impl Forward<'_> {
         for row in 0..self.state.rows {
             let (x, h) = (self.from_input.padded_row(row), self.from_state.padded_row(row));
             let (state, memory) = (self.state.padded_row(row), self.memory.padded_row(row));
-            let tape = self.tape.padded_row(row);
+            let (state_before, tape) =
+                self.tape.padded_row(row).split_at_mut(hidden.next_multiple_of(LINE));
             for at in (0..hidden).step_by(lanes) {
                 let gate = Gates { simd, x, h, hidden, at };
+                let old_state = Lanes::load(simd, state, at);
+                old_state.store(state_before, at);
                 let new_state = match cell {
                     Cell::Lstm => {
                         let (i, f) = (gate.sum(0).sigmoid(), gate.sum(1).sigmoid());
                         let (g, o) = (gate.sum(2).tanh(), gate.sum(3).sigmoid());
                         let before = Lanes::load(simd, memory, at);
                         remember([i, f, g, o, before], tape, at);
-                        let after = f.mul_add(before, i * g);
-                        after.store(memory, at);
-                        o * after.tanh()
+                        f.mul_add(before, i * g).store(memory, at);
+                        o
                     }
                     Cell::Gru => {
                         let (r, z) = (gate.sum(0).sigmoid(), gate.sum(1).sigmoid());
                         let (input, recurrent) = gate.parts(2);
                         let n = r.mul_add(recurrent, input).tanh();
                         remember([r, z, n, recurrent], tape, at);
-                        z.mul_add(Lanes::load(simd, state, at) - n, n)
+                        z.mul_add(old_state - n, n)
                     }
                     Cell::Plain(activation) => {
                         let output = gate.sum(0).activate(activation);
@@ -111,6 +114,18 @@ impl Forward<'_> {
                     }
                 };
                 new_state.store(state, at);
+            }
+        }
+        // An LSTM's state is so far only its output gate. In a loop of its own, the second tanh
+        // need not wait for the first.
+        if cell == Cell::Lstm {
+            for (state, memory) in self
+                .state
+                .values
+                .chunks_exact_mut(lanes)
+                .zip(self.memory.values.chunks_exact(lanes))
+            {
+                (Lanes::load(simd, state, 0) * Lanes::load(simd, memory, 0).tanh()).store(state, 0);
             }
         }
     }
@@ -125,7 +140,9 @@ impl Backward<'_> {
     fn rows<S: Simd>(&mut self, simd: S, cell: Cell) {
         let (hidden, lanes) = (self.d_state.columns, S::F32_LANES);
         for row in 0..self.d_state.rows {
-            let (tape, d_x) = (self.tape.padded_row(row), self.d_from_input.padded_row(row));
+            let (state_before, tape) =
+                self.tape.padded_row(row).split_at(hidden.next_multiple_of(LINE));
+            let d_x = self.d_from_input.padded_row(row);
             let (d_state, d_memory) = (self.d_state.padded_row(row), self.d_memory.padded_row(row));
             for vector in (0..hidden.div_ceil(lanes)).rev() {
                 let at = vector * lanes;
@@ -147,7 +164,7 @@ impl Backward<'_> {
                     }
                     Cell::Gru => {
                         let [r, z, n, recurrent] = recall(simd, tape, at);
-                        let before = Lanes::load(simd, self.state_before.padded_row(row), at);
+                        let before = Lanes::load(simd, state_before, at);
                         let carried = d * z;
                         carried.store(d_state, at);
                         let d_n = (d - carried) * n.tanh_slope();

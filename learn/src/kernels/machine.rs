@@ -1,6 +1,6 @@
 //! Where kernels run: the instruction set chosen at run time, and the host's cores.
 
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, OnceLock};
 
 use super::float_mode::FloatMode;
 use crate::{Error, Host};
@@ -69,7 +69,7 @@ impl InstructionSet {
     }
 
     /// The fastest that is no higher than the one named.
-    fn at_most(name: &str) -> Result<Self, Error> {
+    pub(super) fn at_most(name: &str) -> Result<Self, Error> {
         let rank = NAMES.iter().position(|known| known.eq_ignore_ascii_case(name));
         let rank = rank.or(name.is_empty().then_some(0)).ok_or_else(|| Error::Setting {
             name: VARIABLE,
@@ -105,18 +105,26 @@ impl InstructionSet {
             Self::Scalar => 1,
         }
     }
-
-    /// The number of vector registers.
-    pub fn registers(self) -> usize {
-        match self.lanes() {
-            16 | 4 => 32,
-            _ => 16,
-        }
-    }
 }
 
 static CHOSEN: LazyLock<Result<InstructionSet, Error>> =
     LazyLock::new(|| InstructionSet::at_most(std::env::var(VARIABLE).unwrap_or_default().trim()));
+
+static PAIRS: LazyLock<bool> = LazyLock::new(|| {
+    has_spare_adders() && std::env::var_os("LABSWEEP_PAIRING").is_none_or(|value| value != "0")
+});
+
+/// AMD's cores from Zen (family 0x17) on add in other units than those that multiply.
+fn has_spare_adders() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    {
+        let cpu = raw_cpuid::CpuId::new();
+        cpu.get_vendor_info().is_some_and(|vendor| vendor.as_str() == "AuthenticAMD")
+            && cpu.get_feature_info().is_some_and(|features| features.family_id() >= 0x17)
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
 
 /// The instruction set in use: `avx512`, `avx2`, `neon` or `scalar`. `LABSWEEP_SIMD` can name a
 /// lower one than the processor has. If it names none, this is `unknown` and training is refused.
@@ -127,12 +135,20 @@ pub fn instruction_set() -> &'static str {
 #[derive(Clone, Copy)]
 pub(crate) struct Machine<'a> {
     pub set: InstructionSet,
+    /// Whether large products trade multiplications for additions. See `pairing`.
+    pub pairs: bool,
     pub host: &'a dyn Host,
 }
 
 impl<'a> Machine<'a> {
     pub fn new(host: &'a dyn Host) -> Result<Self, Error> {
-        Ok(Self { set: CHOSEN.clone()?, host })
+        let set = CHOSEN.clone()?;
+        Ok(Self { set, pairs: *PAIRS && set.lanes() > 1, host })
+    }
+
+    /// One on which each row of a product is the same whatever the other rows are.
+    pub fn unpaired(self) -> Self {
+        Self { pairs: false, ..self }
     }
 
     /// Readies this thread for the kernels, while the result lives.
@@ -157,20 +173,32 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs `work` on each item: on idle cores too if the items are `worth_sharing`.
+    pub fn each<T: Send>(
+        self,
+        worth_sharing: bool,
+        items: impl Iterator<Item = T>,
+        work: impl Fn(T) + Sync,
+    ) {
+        if !worth_sharing {
+            return items.for_each(work);
+        }
+        let items: Vec<_> = items.map(|item| Mutex::new(Some(item))).collect();
+        self.for_each(items.len(), |piece| {
+            let item = items[piece].lock().ok().and_then(|mut item| item.take());
+            work(item.expect("the host runs each piece once"));
+        });
+    }
+
+    /// The same for work that can fail.
     pub fn try_each<T: Send>(
         self,
         worth_sharing: bool,
-        mut items: impl Iterator<Item = T>,
+        items: impl Iterator<Item = T>,
         work: impl Fn(T) -> Result<(), Error> + Sync,
     ) -> Result<(), Error> {
-        if !worth_sharing {
-            return items.try_for_each(work);
-        }
-        let items: Vec<_> = items.map(|item| Mutex::new(Some(item))).collect();
-        let failure = std::sync::OnceLock::new();
-        self.for_each(items.len(), |piece| {
-            let item = items[piece].lock().ok().and_then(|mut item| item.take());
-            if let Err(error) = work(item.expect("the host runs each piece once")) {
+        let failure = OnceLock::new();
+        self.each(worth_sharing, items, |item| {
+            if let Err(error) = work(item) {
                 failure.get_or_init(|| error);
             }
         });

@@ -197,6 +197,11 @@ impl<'a> Rows<&'a [f32]> {
         self.values
     }
 
+    /// Only the first `columns`. The rest count as padding, so this is no right-hand matrix.
+    pub fn first(self, columns: usize) -> Self {
+        Self { columns: columns.min(self.columns), ..self }
+    }
+
     #[inline(always)]
     pub(super) fn padded_row(self, row: usize) -> &'a [f32] {
         &self.values[row * self.stride..][..self.stride]

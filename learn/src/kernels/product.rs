@@ -1,88 +1,26 @@
-//! The matrix product, cut into blocks that stay in the cache and pieces that cores can share.
+//! The matrix product, in blocks that stay in the cache and pieces that cores can share.
 //!
-//! Each result is summed in an order that depends only on the product's depth. So it is the same
-//! whichever other rows are computed with it, and however the pieces are shared.
+//! Sharing changes no bit of a result. Without pairing, neither do the other rows of the product.
 
-use std::ops::Range;
+use std::cell::Cell;
 
-use super::matrix::LINE;
-use super::panels::Split;
-use super::tile::{Tiles, tallest};
-use super::{Machine, Matrix, Panels, Rows};
+use super::blocking::{Blocking, DEPTH, Split, WIDEST};
+use super::machine::dispatch;
+use super::matrix::{Buffer, LINE};
+use super::operand::Right;
+use super::pairing::{LEFT_ROW, prepare_left};
+use super::panels::Source;
+use super::tile::Tiles;
+use super::{Left, Machine, Rows, Start, Usage};
 
-/// The most steps that a tile sums at once: a block of the right-hand matrix then fits in L1.
-const DEPTH: usize = 128;
 /// The multiplications that make a piece worth waking a core for.
 const PIECE: usize = 2_000_000;
 const MOST_PIECES: usize = 8;
 
-/// The left-hand matrix. It is read one value at a time, so any strides will do.
-#[derive(Clone, Copy)]
-pub(crate) struct Left<'a> {
-    values: &'a [f32],
-    rows: usize,
-    depth: usize,
-    row: usize,
-    step: usize,
-}
-
-impl<'a> From<Rows<&'a [f32]>> for Left<'a> {
-    fn from(Rows { values, rows, columns, stride }: Rows<&'a [f32]>) -> Self {
-        Self { values, rows, depth: columns, row: stride, step: 1 }
-    }
-}
-
-impl<'a> Left<'a> {
-    pub fn transposed(Rows { values, rows, columns, stride }: Rows<&'a [f32]>) -> Self {
-        Self { values, rows: columns, depth: rows, row: 1, step: stride }
-    }
-
-    /// Only the first `depth` columns.
-    pub fn first(self, depth: usize) -> Self {
-        Self { depth: depth.min(self.depth), ..self }
-    }
-
-    /// One row of ones, whose product sums the columns of the right-hand matrix.
-    pub fn ones(depth: usize) -> Self {
-        Self { values: &[1.0], rows: 1, depth, row: 0, step: 0 }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Right<'a> {
-    values: &'a [f32],
-    depth: usize,
-    columns: usize,
-    order: Order,
-}
-
-#[derive(Clone, Copy)]
-enum Order {
-    Rows { stride: usize },
-    Panels { lanes: usize },
-}
-
-impl<'a> From<Rows<&'a [f32]>> for Right<'a> {
-    fn from(Rows { values, rows, columns, stride }: Rows<&'a [f32]>) -> Self {
-        Self { values, depth: rows, columns, order: Order::Rows { stride } }
-    }
-}
-
-impl<'a> From<&'a Panels> for Right<'a> {
-    fn from(panels: &'a Panels) -> Self {
-        let order = Order::Panels { lanes: panels.lanes };
-        Self { values: &panels.buffer, depth: panels.rows, columns: panels.columns, order }
-    }
-}
-
-/// What a product is added to.
-#[derive(Clone, Copy)]
-pub(crate) enum Start<'a> {
-    Zero,
-    /// One row, added to every row.
-    Bias(&'a Matrix),
-    /// What the output holds already.
-    Kept,
+thread_local! {
+    // Taken while in use, since a thread that waits for pieces may start on another product.
+    static PREPARED_LEFT: Cell<Buffer> = Cell::default();
+    static PREPARED_RIGHT: Cell<Buffer> = Cell::default();
 }
 
 /// `out = start + left · right`.
@@ -94,115 +32,161 @@ pub(crate) fn multiply<'a>(
     left: impl Into<Left<'a>>,
     right: impl Into<Right<'a>>,
 ) {
-    Product::new(machine, out, start, left.into(), right.into()).run();
+    // With nothing to fetch, the tiles ask again and again for one line that they have anyway.
+    let left = left.into();
+    multiply_and_fetch(machine, out, start, left, right.into(), &left.values[..0]);
+}
+
+/// Meanwhile fetches `upcoming` into the cache, so that the next kernel need not wait for it.
+pub(crate) fn multiply_and_fetch(
+    machine: Machine,
+    out: Rows<&mut [f32]>,
+    start: Start,
+    left: Left,
+    right: Right,
+    upcoming: &[f32],
+) {
+    let (blocking, columns) = match right {
+        Right::Panels(panels) => (panels.blocking, panels.columns),
+        Right::Rows(Rows { rows, columns, .. }) => {
+            let paired = Usage::once(left.rows).pays_to_pair(machine, rows, columns);
+            (Blocking::new(machine.set, paired, rows, columns), columns)
+        }
+    };
+    assert_eq!((out.rows, left.depth, out.columns), (left.rows, blocking.depth, columns));
+    assert_eq!(blocking.lanes, machine.set.lanes(), "packed for another instruction set");
+    if let Start::Bias(bias) = start {
+        assert_eq!((bias.rows(), bias.columns()), (1, columns));
+    }
+    if left.rows == 0 || columns == 0 {
+        return;
+    }
+
+    let (out_row, out) = (out.stride, out.values.as_mut_ptr());
+    let product = Product { machine, blocking, left, right, start, out, out_row, upcoming };
+    if blocking.paired {
+        let mut prepared = PREPARED_LEFT.take();
+        prepared.reserve(blocking.blocks * left.rows * LEFT_ROW);
+        let values = &mut *prepared;
+        dispatch!(machine.set, |simd| prepare_left(simd, left, &blocking, values));
+        Product { left: Left { values: &prepared, row: LEFT_ROW, step: 1, ..left }, ..product }
+            .share(columns);
+        PREPARED_LEFT.set(prepared);
+    } else {
+        product.share(columns);
+    }
 }
 
 struct Product<'a> {
     machine: Machine<'a>,
+    blocking: Blocking,
     left: Left<'a>,
     right: Right<'a>,
     start: Start<'a>,
     out: *mut f32,
     out_row: usize,
-    panels: Split,
+    upcoming: &'a [f32],
 }
 
 // SAFETY: `out` comes from a slice that is borrowed mutably while the product lives, and each
 // piece writes to panels of its own.
 unsafe impl Sync for Product<'_> {}
 
-impl<'a> Product<'a> {
-    fn new(
-        machine: Machine<'a>,
-        out: Rows<&'a mut [f32]>,
-        start: Start<'a>,
-        left: Left<'a>,
-        right: Right<'a>,
-    ) -> Self {
-        assert_eq!((out.rows, left.depth, out.columns), (left.rows, right.depth, right.columns));
-        if let Start::Bias(bias) = start {
-            assert_eq!((bias.rows(), bias.columns()), (1, out.columns));
-        }
-        if let Order::Panels { lanes } = right.order {
-            assert_eq!(lanes, machine.set.lanes(), "packed for another instruction set");
-        }
-        let panels = Split::panels(machine.set, out.columns);
-        let (out_row, out) = (out.stride, out.values.as_mut_ptr());
-        Self { machine, left, right, start, out, out_row, panels }
+impl Product<'_> {
+    fn share(&self, columns: usize) {
+        // With fewer rows than this, the time goes into reading the right-hand matrix.
+        let work = self.left.rows.max(6) * self.left.depth * columns;
+        let panels = self.blocking.panels.parts;
+        // A power of two, which divides evenly among two or four cores.
+        let count = 1 << (work / PIECE).min(panels).clamp(1, MOST_PIECES).ilog2();
+        let pieces = Split::into_parts(panels, count);
+        let backwards = matches!(self.right, Right::Panels(panels) if panels.turn());
+        self.machine.for_each(count, |piece| {
+            let mut prepared = PREPARED_RIGHT.take();
+            for turn in pieces.part(piece) {
+                let panel = if backwards { panels - 1 - turn } else { turn };
+                let next =
+                    if backwards { panel.saturating_sub(1) } else { (panel + 1).min(panels - 1) };
+                self.panel(panel, next, &mut prepared);
+            }
+            PREPARED_RIGHT.set(prepared);
+        });
     }
 
-    fn run(&self) {
-        let multiplications = self.left.rows * self.left.depth * self.right.columns;
-        if self.left.rows == 0 || self.right.columns == 0 {
-            return;
+    fn panel(&self, panel: usize, next_panel: usize, prepared: &mut Buffer) {
+        let (blocking, set) = (&self.blocking, self.machine.set);
+        let (columns, heights) = (blocking.columns(panel), blocking.heights(self.left.rows, panel));
+        // Each panel fetches its share of what is upcoming, spread over all its tiles' steps.
+        let (mut upcoming, mut upcoming_step) = (self.upcoming.as_ptr().cast::<u8>(), 0);
+        if !self.upcoming.is_empty() {
+            let share = size_of_val(self.upcoming).div_ceil(blocking.panels.parts);
+            upcoming = upcoming.wrapping_add(panel * share);
+            upcoming_step = share.div_ceil((heights.parts * blocking.depth).max(1));
         }
-        if multiplications < 2 * PIECE {
-            return self.compute(0..self.panels.parts);
-        }
-        let count = 1 << (multiplications / PIECE).min(MOST_PIECES).min(self.panels.parts).ilog2();
-        let pieces = Split::into_parts(self.panels.parts, count);
-        self.machine.for_each(count, |piece| self.compute(pieces.part(piece)));
-    }
-
-    fn compute(&self, panels: Range<usize>) {
-        let Self { left, right, .. } = *self;
-        let set = self.machine.set;
-        let (lanes, blocks) = (set.lanes(), Split::at_most(left.depth, DEPTH));
-        for panel in panels {
-            let vectors = self.panels.part(panel);
-            let (column, width) = (vectors.start * lanes, vectors.len() * lanes);
-            let heights = Split::at_most(left.rows, tallest(set.registers(), vectors.len()));
-            let (panel_start, right_step) = match right.order {
-                Order::Rows { stride } => (column, stride),
-                Order::Panels { .. } => (column * right.depth, width),
-            };
-            for block in 0..blocks.parts {
-                let steps = blocks.part(block);
-                let out = self.out.wrapping_add(column);
-                let (start, start_row) = match self.start {
-                    Start::Zero if block == 0 => (std::ptr::null(), 0),
-                    Start::Bias(bias) if block == 0 => (bias.padded()[column..].as_ptr(), 0),
-                    _ => (out.cast_const(), self.out_row),
-                };
-                let at = |offset| right.values.as_ptr().wrapping_add(offset);
-                // The tiles of this block share the work of fetching the next one.
-                let (ahead, ahead_step, ahead_tile) = match right.order {
-                    Order::Rows { stride } if block + 1 < blocks.parts => {
-                        (at(column + steps.end * stride), stride, LINE)
-                    }
-                    Order::Rows { stride } => (at(column + width), stride, LINE),
-                    Order::Panels { .. } => {
-                        let step = width.div_ceil(heights.parts);
-                        (at(panel_start + steps.end * width), step, step * steps.len())
-                    }
-                };
-                let mut tiles = Tiles {
-                    count: 0,
-                    depth: steps.len(),
-                    left: left.values.as_ptr().wrapping_add(steps.start * left.step),
-                    left_row: left.row,
-                    left_step: left.step,
-                    right: at(panel_start + steps.start * right_step),
-                    right_step,
-                    start,
-                    start_row,
-                    out,
-                    out_row: self.out_row,
-                    ahead,
-                    ahead_step,
-                    ahead_tile,
-                };
-                let Split { parts, short, longer } = heights;
-                for (count, height) in [(longer, short + 1), (parts - longer, short)] {
-                    if count > 0 {
-                        tiles.count = count;
-                        // SAFETY: the shapes were checked in `new`, and the tiles lie within them
-                        // once columns are rounded up to whole vectors, as all rows are padded.
-                        unsafe { tiles.run(set, height, vectors.len()) };
-                        tiles.skip(count, height);
+        for block in 0..blocking.blocks {
+            let mut tiles = Tiles { upcoming, upcoming_step, ..self.tiles(columns.start, block) };
+            // The tiles of this block share the work of fetching the next one.
+            let next =
+                if block + 1 < blocking.blocks { (panel, block + 1) } else { (next_panel, 0) };
+            match self.right {
+                Right::Panels(panels) => {
+                    tiles.right = panels.buffer[blocking.packed(panel, block)].as_ptr();
+                    tiles.right_step = columns.len();
+                    tiles.ahead = panels.buffer[blocking.packed(next.0, next.1)].as_ptr();
+                    tiles.ahead_step = columns.len().div_ceil(heights.parts);
+                    tiles.ahead_tile = tiles.ahead_step * tiles.depth;
+                }
+                Right::Rows(matrix) => {
+                    let corner = |(panel, block)| {
+                        let (row, column) =
+                            (blocking.steps(block).start, blocking.columns(panel).start);
+                        matrix.values.as_ptr().wrapping_add(row * matrix.stride + column)
+                    };
+                    (tiles.right, tiles.right_step) = (corner((panel, block)), matrix.stride);
+                    (tiles.ahead, tiles.ahead_step) = (corner(next), matrix.stride);
+                    tiles.ahead_tile = LINE;
+                    if blocking.paired {
+                        prepared.reserve((DEPTH + 2) * WIDEST * LINE);
+                        let packed = &mut prepared[..blocking.packed(panel, block).len()];
+                        Source { matrix, transposed: false }
+                            .pack(set, blocking, panel, block, packed);
+                        tiles.right = packed.as_ptr();
                     }
                 }
             }
+            // SAFETY: the shapes were checked at the start, and the tiles lie within them once
+            // columns are rounded up to whole vectors, as all rows are padded. If paired, both
+            // matrices have been prepared.
+            unsafe { tiles.run(set, blocking.paired, heights, blocking.panels.part(panel).len()) };
+            upcoming = tiles.upcoming;
+        }
+    }
+
+    /// All but the right-hand matrix.
+    #[inline(always)]
+    fn tiles(&self, column: usize, block: usize) -> Tiles {
+        let (left, steps, out) =
+            (self.left, self.blocking.steps(block), self.out.wrapping_add(column));
+        let (start, start_row) = match self.start {
+            Start::Zero if block == 0 => (std::ptr::null(), 0),
+            Start::Bias(bias) if block == 0 => (bias.padded()[column..].as_ptr(), 0),
+            _ => (out.cast_const(), self.out_row),
+        };
+        let first = if self.blocking.paired {
+            block * left.rows * LEFT_ROW
+        } else {
+            steps.start * left.step
+        };
+        Tiles {
+            depth: steps.len(),
+            left: left.values.as_ptr().wrapping_add(first),
+            left_row: left.row,
+            left_step: left.step,
+            start,
+            start_row,
+            out,
+            out_row: self.out_row,
+            ..Tiles::default()
         }
     }
 }

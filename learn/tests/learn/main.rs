@@ -1,0 +1,8 @@
+//! The crate through its public interface.
+
+mod hosts;
+mod learning;
+mod refusals;
+mod resuming;
+mod samples;
+mod settings;

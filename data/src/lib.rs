@@ -2,12 +2,20 @@
 //!
 //! Errors here are messages for the user: they say what is wrong, where, and what to write instead.
 
+pub mod augment;
 mod column;
 mod dataset;
+pub mod leakage;
 mod lineage;
+pub mod normalize;
+pub mod outlier;
 mod part;
 mod quantity;
 pub mod read;
+pub mod segment;
+pub mod simulate;
+pub mod split;
+pub mod statistics;
 mod target;
 mod values;
 

@@ -19,6 +19,12 @@ impl Key {
     }
 }
 
+impl From<Key> for u64 {
+    fn from(key: Key) -> Self {
+        Self::from_le_bytes(key.0)
+    }
+}
+
 /// A stretch of one original sample that went into a sample.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Source {

@@ -1,0 +1,112 @@
+//! Finding samples that are unlike the rest, by robust z-scores.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::statistics::{mean_and_sd, median, median_and_robust_sd};
+use crate::{Form, Values};
+
+/// With fewer samples than this there is no telling what is usual.
+pub const LEAST_SAMPLES: usize = 5;
+/// Sizes are compared by their logarithms, whose SD is taken to be at least this. So with the
+/// default threshold, a size within a factor of three of the usual is never an outlier.
+const LEAST_LOG_SD: f64 = 0.22;
+
+/// A property of each channel of a series.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Property {
+    /// The median: far off for a dead or shorted device.
+    Level,
+    /// The SD: small for a device that does not respond.
+    Spread,
+    /// The typical change from one point to the next.
+    Noise,
+    /// The largest change from one point to the next: large for a spike or a lost contact.
+    Jump,
+}
+
+impl Property {
+    pub const ALL: [Property; 4] = [Self::Level, Self::Spread, Self::Noise, Self::Jump];
+
+    fn name(self) -> &'static str {
+        ["level", "spread", "noise", "jump"][self as usize]
+    }
+
+    fn measure(self, values: &[f64]) -> f64 {
+        let changes = || values.windows(2).map(|pair| pair[1] - pair[0]);
+        match self {
+            Self::Level => median(values),
+            Self::Spread => mean_and_sd(values).1.ln(),
+            Self::Noise => median_and_robust_sd(&changes().collect::<Vec<_>>()).1.ln(),
+            Self::Jump => changes().map(f64::abs).fold(f64::NAN, f64::max).ln(),
+        }
+    }
+}
+
+/// What is usual: the centre and SD of each column of a table, or each property of each channel.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Norms {
+    properties: Vec<Property>,
+    usual: Vec<(f64, f64)>,
+}
+
+impl Norms {
+    /// `None` if there are too few samples.
+    pub fn fit(values: &Values, samples: &[usize], properties: &[Property]) -> Option<Self> {
+        if samples.len() < LEAST_SAMPLES {
+            return None;
+        }
+        let is_table = values.shape.form == Form::Table;
+        let properties = if is_table { vec![Property::Level] } else { properties.to_vec() };
+        let mut norms = Self { properties, usual: Vec::new() };
+        let measured: Vec<_> = samples.iter().map(|&sample| norms.measure(values, sample)).collect();
+        for (at, property) in norms.properties.iter().cycle().take(measured[0].len()).enumerate() {
+            let column: Vec<_> = measured.iter().map(|sample| sample[at]).collect();
+            let (centre, sd) = median_and_robust_sd(&column);
+            let least = if *property == Property::Level { 0.0 } else { LEAST_LOG_SD };
+            norms.usual.push((centre, sd.max(least)));
+        }
+        Some(norms)
+    }
+
+    /// Why a sample is an outlier, if anything about it is over `threshold` SDs from the usual.
+    pub fn judge(&self, values: &Values, sample: usize, threshold: f64) -> Option<String> {
+        let measured = self.measure(values, sample);
+        // A level that is the same in all but for rounding, as after centring, says nothing.
+        let size = values.numbers[sample].iter().fold(0.0, |size, it| it.abs().max(size));
+        let is_series = values.shape.form == Form::Series;
+        let rounding = if is_series { size * 1e-9 } else { 0.0 };
+        let scores = measured.iter().zip(&self.usual).zip(self.properties.iter().cycle());
+        let scores = scores.map(|((value, (centre, sd)), property)| match property {
+            Property::Level => (value - centre) / sd.max(rounding),
+            _ => (value - centre) / sd,
+        });
+        let (at, score) = (scores.enumerate().filter(|(_, score)| score.abs() > threshold))
+            .max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
+        let channel = &values.shape.channels[at / self.properties.len()].name;
+        let property = self.properties[at % self.properties.len()];
+        let side = if score > 0.0 { "above" } else { "below" };
+        Some(match property {
+            _ if !is_series => format!("{channel} is {:.1} SDs {side} the median", score.abs()),
+            Property::Level => format!("the level of {channel} is {:.1} SDs {side} the usual", score.abs()),
+            _ if measured[at] == f64::NEG_INFINITY => format!("{channel} has no {}", property.name()),
+            _ => {
+                let ratio = (measured[at] - self.usual[at].0).abs().exp();
+                format!("the {} of {channel} is {ratio:.1} times {side} the usual", property.name())
+            }
+        })
+    }
+
+    fn measure(&self, values: &Values, sample: usize) -> Vec<f64> {
+        if values.shape.form == Form::Table {
+            return values.numbers[sample].to_vec();
+        }
+        let mut measured = Vec::new();
+        for channel in 0..values.width() {
+            let series: Vec<_> = values.channel(sample, channel).collect();
+            measured.extend(self.properties.iter().map(|property| property.measure(&series)));
+        }
+        measured
+    }
+}

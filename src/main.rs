@@ -1,1 +1,5 @@
-fn main() {}
+//! The `labsweep` program, with the built-in nodes.
+
+fn main() -> std::process::ExitCode {
+    labsweep::main(&labsweep::registry())
+}

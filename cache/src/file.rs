@@ -10,7 +10,7 @@ use crate::Digest;
 use crate::error::{At, Result};
 
 /// What the names of files that are still being written start with.
-pub(crate) const STAGED: &str = ".staged-";
+pub const STAGED: &str = ".staged-";
 
 /// Writes `chunks` to a new hidden file in `folder`, ready to be renamed into place.
 pub fn stage(folder: &Path, chunks: &[&[u8]], sync: bool) -> io::Result<NamedTempFile> {

@@ -18,7 +18,7 @@ pub use checkpoint::Checkpoints;
 pub use claim::Claim;
 pub use digest::Digest;
 pub use error::{Error, Result};
-pub use file::stage;
+pub use file::{STAGED, stage};
 pub use journal::{Journal, JournalEntry, Run};
 pub use store::{FORMAT, Store};
 pub use upkeep::{Damage, Policy, Tally, Usage};

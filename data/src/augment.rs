@@ -145,7 +145,8 @@ pub fn augment(
             let values = &data.values;
             numbers.push(match method {
                 Method::Mixup { weight } => {
-                    let other = members[(at + random.random_range(1..members.len())) % members.len()];
+                    let other =
+                        members[(at + random.random_range(1..members.len())) % members.len()];
                     let w = weight.draw(&mut random)?;
                     let pairs = values.numbers[parent].iter().zip(&values.numbers[other]);
                     sources.extend(&data.lineage.sources[other]);
@@ -178,7 +179,9 @@ fn classes(data: &Dataset, by_target: bool) -> Result<Vec<Vec<usize>>> {
     let labels = &data.targets.labels;
     if let Some(&sample) = train.iter().find(|&&sample| labels[sample].is_none()) {
         let id = &data.ids[sample];
-        bail!("`{id}` has no target, so it has no class: give `load` a `target`, or `segment` labels");
+        bail!(
+            "`{id}` has no target, so it has no class: give `load` a `target`, or `segment` labels"
+        );
     }
     train.sort_by_key(|&sample| &labels[sample]);
     Ok(train.chunk_by(|&a, &b| labels[a] == labels[b]).map(<[usize]>::to_vec).collect())
@@ -207,7 +210,8 @@ fn scale(values: &Values, sample: usize, sd: f64, random: &mut ChaCha8Rng) -> Ve
 fn warp(values: &Values, sample: usize, sd: f64, random: &mut ChaCha8Rng) -> Vec<f64> {
     let mut knots = [0.0; WARP_PIECES + 1];
     (0..WARP_PIECES).for_each(|at| knots[at + 1] = knots[at] + (sd * normal(random)).exp());
-    let (numbers, width, last) = (&values.numbers[sample], values.width(), values.steps(sample) - 1);
+    let (numbers, width, last) =
+        (&values.numbers[sample], values.width(), values.steps(sample) - 1);
     let between = |position: f64, last: usize, at: &dyn Fn(usize) -> f64| {
         let below = (position as usize).min(last);
         at(below) + (position - below as f64) * (at((below + 1).min(last)) - at(below))
@@ -215,7 +219,8 @@ fn warp(values: &Values, sample: usize, sd: f64, random: &mut ChaCha8Rng) -> Vec
     let mut warped = Vec::with_capacity(numbers.len());
     for step in 0..=last {
         let along = (step * WARP_PIECES) as f64 / last.max(1) as f64;
-        let source = between(along, WARP_PIECES, &|at| knots[at]) / knots[WARP_PIECES] * last as f64;
+        let source =
+            between(along, WARP_PIECES, &|at| knots[at]) / knots[WARP_PIECES] * last as f64;
         warped.extend((0..width).map(|c| between(source, last, &|at| numbers[at * width + c])));
     }
     warped

@@ -52,7 +52,9 @@ impl Method {
     fn measure(self, values: &[f64]) -> Result<(f64, f64)> {
         let (offset, divisor) = match self {
             Method::Zscore => mean_and_sd(values),
-            Method::Minmax => (quantile(values, 0.0), quantile(values, 1.0) - quantile(values, 0.0)),
+            Method::Minmax => {
+                (quantile(values, 0.0), quantile(values, 1.0) - quantile(values, 0.0))
+            }
             Method::Robust => (median(values), quantile(values, 0.75) - quantile(values, 0.25)),
             Method::Center => (mean(values), 1.0),
             Method::Relative => (mean(values), mean(values)),
@@ -70,7 +72,8 @@ impl Method {
 impl Scaling {
     /// Measures every `period`th number, from each start.
     fn measure(numbers: &[f64], period: usize, method: Method) -> Result<Self> {
-        let strand = |start| numbers.iter().skip(start).step_by(period).copied().collect::<Vec<_>>();
+        let strand =
+            |start| numbers.iter().skip(start).step_by(period).copied().collect::<Vec<_>>();
         (0..period).map(|start| method.measure(&strand(start))).collect::<Result<_>>().map(Self)
     }
 

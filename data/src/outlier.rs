@@ -60,12 +60,15 @@ impl Norms {
         let is_table = values.shape.form == Form::Table;
         let properties = if is_table { vec![Property::Level] } else { properties.to_vec() };
         let mut norms = Self { properties, usual: Vec::new() };
-        let measured: Vec<_> = samples.iter().map(|&sample| norms.measure(values, sample)).collect();
+        let measured: Vec<_> =
+            samples.iter().map(|&sample| norms.measure(values, sample)).collect();
         for (at, property) in norms.properties.iter().cycle().take(measured[0].len()).enumerate() {
             let column: Vec<_> = measured.iter().map(|sample| sample[at]).collect();
             let (centre, sd) = median_and_robust_sd(&column);
             let least = if *property == Property::Level { 0.0 } else { LEAST_LOG_SD };
-            norms.usual.push((centre, sd.max(least)));
+            // The SD of a few samples is often far too small by chance, and would drop sound ones.
+            let doubt = 1.0 + 8.0 / samples.len() as f64;
+            norms.usual.push((centre, (sd * doubt).max(least)));
         }
         Some(norms)
     }
@@ -89,8 +92,12 @@ impl Norms {
         let side = if score > 0.0 { "above" } else { "below" };
         Some(match property {
             _ if !is_series => format!("{channel} is {:.1} SDs {side} the median", score.abs()),
-            Property::Level => format!("the level of {channel} is {:.1} SDs {side} the usual", score.abs()),
-            _ if measured[at] == f64::NEG_INFINITY => format!("{channel} has no {}", property.name()),
+            Property::Level => {
+                format!("the level of {channel} is {:.1} SDs {side} the usual", score.abs())
+            }
+            _ if measured[at] == f64::NEG_INFINITY => {
+                format!("{channel} has no {}", property.name())
+            }
             _ => {
                 let ratio = (measured[at] - self.usual[at].0).abs().exp();
                 format!("the {} of {channel} is {ratio:.1} times {side} the usual", property.name())

@@ -42,11 +42,15 @@ impl Default for Noise {
 impl Noise {
     pub fn simulate(&self, seed: u64) -> Result<Dataset> {
         let each = self.length * self.channels;
-        ensure!(self.samples.saturating_mul(each) <= MOST_VALUES, "that is over {MOST_VALUES} values");
+        ensure!(
+            self.samples.saturating_mul(each) <= MOST_VALUES,
+            "that is over {MOST_VALUES} values"
+        );
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let items = (0..self.samples * each).map(|_| normal(&mut random)).collect();
         let numbers = Ragged { ends: (1..=self.samples).map(|at| at * each).collect(), items };
-        let channels = (1..=self.channels).map(|at| Channel::named(format!("noise_{at}"))).collect();
+        let channels =
+            (1..=self.channels).map(|at| Channel::named(format!("noise_{at}"))).collect();
         let grids = Coded::repeat(Grid::counting(self.length), self.samples);
         let ids = (1..=self.samples).map(|at| at.to_string()).collect();
         let times = Times { axis: Channel::named("point"), grids };
@@ -117,17 +121,23 @@ impl Titration {
             protocols.entry(file).or_default();
         }
         if protocols.is_empty() {
-            protocols.extend((1..=self.recordings).map(|at| (format!("device{at:02}"), Vec::new())));
+            protocols
+                .extend((1..=self.recordings).map(|at| (format!("device{at:02}"), Vec::new())));
         }
         let (mut numbers, mut grids) = (Ragged::default(), Vec::new());
         let live = protocols.len().saturating_sub(self.dead);
         for (at, (name, own)) in protocols.iter_mut().enumerate() {
-            own.extend(steps.iter().filter(|it| it.file.as_ref().is_none_or(|f| f == name)).cloned());
+            own.extend(
+                steps.iter().filter(|it| it.file.as_ref().is_none_or(|f| f == name)).cloned(),
+            );
             own.sort_by(|a, b| a.start.total_cmp(&b.start));
             let end = with_ends(own).map(|(_, end)| end).fold(0.0, f64::max);
             ensure!(end.is_finite() && end > 0.0, "the last step of `{name}` needs an `end`");
             let points = (end / self.interval).ceil() as usize;
-            ensure!(points <= MOST_VALUES - numbers.items.len(), "that is over {MOST_VALUES} values");
+            ensure!(
+                points <= MOST_VALUES - numbers.items.len(),
+                "that is over {MOST_VALUES} values"
+            );
             let times: Vec<_> = (0..points).map(|point| point as f64 * self.interval).collect();
             let mut random = ChaCha8Rng::seed_from_u64(seed);
             random.set_stream(at as u64);
@@ -157,7 +167,8 @@ impl Titration {
                 added.as_ref().is_none_or(|added| added.base == half.base),
                 "the steps and `half_response` are in unlike units"
             );
-            let ratio = added.map_or(0.0, |added| (added.scaled(0) / half.scaled(0)).powf(self.hill));
+            let ratio =
+                added.map_or(0.0, |added| (added.scaled(0) / half.scaled(0)).powf(self.hill));
             levels.push(ratio / (1.0 + ratio));
         }
         let [current, response, settling, drift] = [1e-6, self.response, self.settling, self.drift]
@@ -165,8 +176,10 @@ impl Titration {
         let mut bound = 0.0;
         let point = |&time: &f64| {
             let step = steps.partition_point(|step| step.start <= time).checked_sub(1);
-            bound += (step.map_or(0.0, |at| levels[at]) - bound) * -(-self.interval / settling).exp_m1();
-            let signal = if is_live { 1.0 + response * bound + drift * time / 1000.0 } else { 0.001 };
+            bound +=
+                (step.map_or(0.0, |at| levels[at]) - bound) * -(-self.interval / settling).exp_m1();
+            let signal =
+                if is_live { 1.0 + response * bound + drift * time / 1000.0 } else { 0.001 };
             current * (signal + self.noise * normal(random))
         };
         Ok(times.iter().map(point).collect())

@@ -3,7 +3,9 @@
 use anyhow::Result;
 use labsweep_data::augment::{Amount, Method, augment};
 use labsweep_data::{Parts, Targets};
-use labsweep_engine::{Artifact, AtPrediction, Check, Context, Cost, Facts, Kind, Node, Output, Report};
+use labsweep_engine::{
+    Artifact, AtPrediction, Check, Context, Cost, Facts, Kind, Node, Output, Report,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -64,7 +66,9 @@ impl Node for Augment {
         let added = match self.amount() {
             None => return Ok(Cost::default()),
             Some(Amount::Copies(copies)) => copies as u64 * samples,
-            Some(Amount::PerClass(total)) => (total * Targets::read(task, input)?.classes().len()) as u64,
+            Some(Amount::PerClass(total)) => {
+                (total * Targets::read(task, input)?.classes().len()) as u64
+            }
         };
         let each = dataset::size(input) / samples.max(1) + BYTES_ABOUT_A_SAMPLE;
         let bytes = (2 * samples + added).saturating_mul(each);
@@ -73,7 +77,8 @@ impl Node for Augment {
 
     fn run(&self, task: &Context) -> Result<Output> {
         let Some(amount) = self.amount() else { return Ok(task.input().clone().into()) };
-        let (data, unmixed) = augment(&dataset::read(task, task.input())?, self.method, amount, task.seed())?;
+        let (data, unmixed) =
+            augment(&dataset::read(task, task.input())?, self.method, amount, task.seed())?;
         let note = |class| format!("`{class}` has one training sample, which cannot be mixed");
         let report = Report { notes: unmixed.iter().map(note).collect(), ..Report::default() };
         Ok(Output { value: dataset::write(data), report })

@@ -51,11 +51,19 @@ impl Evaluate {
         };
         let labelled = |name: &'a str| {
             let mut samples = data.parts.samples(name);
-            samples.retain(|&it| data.targets.labels[it].is_some() && !(name == TRAIN && data.lineage.synthetic[it]));
+            samples.retain(|&it| {
+                data.targets.labels[it].is_some() && !(name == TRAIN && data.lineage.synthetic[it])
+            });
             ensure!(!samples.is_empty(), "no sample in `{name}` has a target to be scored against");
             Ok((name, samples))
         };
-        let parts: Vec<_> = data.parts.names().into_iter().filter(is_wanted).map(labelled).collect::<Result<_>>()?;
+        let parts: Vec<_> = data
+            .parts
+            .names()
+            .into_iter()
+            .filter(is_wanted)
+            .map(labelled)
+            .collect::<Result<_>>()?;
         ensure!(!parts.is_empty(), "no sample is left in the parts to be scored");
         Ok(parts)
     }
@@ -96,12 +104,21 @@ impl Evaluate {
         self.positive.as_ref().map(find).transpose()
     }
 
-    fn outcomes(&self, data: &Dataset, predictions: &Predictions, samples: &[usize]) -> Result<Outcomes> {
+    fn outcomes(
+        &self,
+        data: &Dataset,
+        predictions: &Predictions,
+        samples: &[usize],
+    ) -> Result<Outcomes> {
         let labels = samples.iter().filter_map(|&sample| data.targets.labels[sample].as_ref());
         if predictions.classes.is_empty() {
             let predicted = samples.iter().map(|&sample| predictions.of(sample)[0]).collect();
             let truth = labels.map(quantity).collect::<Result<_>>()?;
-            return Ok(Outcomes::Numbers(Estimated { truth, predicted, tolerance: self.tolerance }));
+            return Ok(Outcomes::Numbers(Estimated {
+                truth,
+                predicted,
+                tolerance: self.tolerance,
+            }));
         }
         // The data may have classes that the model has never seen.
         let classes = data.targets.classes();
@@ -132,13 +149,16 @@ impl Node for Evaluate {
 
     fn check(&self, check: &mut Check) -> Facts {
         let model = check.input(&[Kind::Model]);
-        let classifies = model.get(TASK).map_or(self.metrics.iter().all(|it| it.is_for_classes()), |it| it == "classification");
+        let classifies = model
+            .get(TASK)
+            .map_or(self.metrics.iter().all(|it| it.is_for_classes()), |it| it == "classification");
         let mut facts = model.clone().giving(Kind::Scores);
         for (at, metric) in self.metrics(classifies).into_iter().enumerate() {
             let (key, name) = (format!("metrics.{at}"), metric.name());
             if metric.is_for_classes() != classifies {
                 let task = if classifies { "classification" } else { "regression" };
-                let hint = format!("use one such as `{}`", Self::default().metrics(classifies)[0].name());
+                let hint =
+                    format!("use one such as `{}`", Self::default().metrics(classifies)[0].name());
                 check.refuse(&key, format!("`{name}` is no metric for {task}"), hint);
             } else if metric.needs_positive() && self.positive.is_none() {
                 let hint = "add `positive:` with its label";
@@ -157,10 +177,20 @@ impl Node for Evaluate {
         }
         for (at, name) in self.parts.iter().enumerate() {
             if check.is_wired() && parts().all(|part| part != name) {
-                check.refuse(&format!("parts.{at}"), format!("there is no part `{name}`"), suggest(name, parts()));
+                check.refuse(
+                    &format!("parts.{at}"),
+                    format!("there is no part `{name}`"),
+                    suggest(name, parts()),
+                );
             }
         }
-        let is_scored = |part: &&str| if self.parts.is_empty() { *part != TRAIN } else { self.parts.iter().any(|it| it == part) };
+        let is_scored = |part: &&str| {
+            if self.parts.is_empty() {
+                *part != TRAIN
+            } else {
+                self.parts.iter().any(|it| it == part)
+            }
+        };
         parts().filter(is_scored).fold(facts, |facts, part| facts.with(SCORED, part))
     }
 
@@ -172,14 +202,18 @@ impl Node for Evaluate {
             return Ok(());
         }
         self.positive(&data.targets.classes())?;
-        self.parts(&data)?.iter().try_for_each(|(_, samples)| self.leak(&data, samples, &train).map(drop))
+        self.parts(&data)?
+            .iter()
+            .try_for_each(|(_, samples)| self.leak(&data, samples, &train).map(drop))
     }
 
     fn run(&self, task: &Context) -> Result<Output> {
-        let (data, predictions) = (dataset::read(task, task.input())?, Predictions::read(task, task.input())?);
+        let (data, predictions) =
+            (dataset::read(task, task.input())?, Predictions::read(task, task.input())?);
         let metrics = self.metrics(!predictions.classes.is_empty());
         let known = ["part", "n", "n_train", "leakage"];
-        let mut rows = Rows::new(known.into_iter().chain(metrics.iter().map(|metric| metric.name())));
+        let mut rows =
+            Rows::new(known.into_iter().chain(metrics.iter().map(|metric| metric.name())));
         let (train, mut parts, mut notes) = (data.parts.samples(TRAIN), Vec::new(), Vec::new());
         for (name, samples) in self.parts(&data)? {
             let mut fitted = train.clone();
@@ -201,11 +235,22 @@ impl Node for Evaluate {
                 values: self.outcomes(&data, &predictions, &samples)?.score(&metrics),
                 intervals: Vec::new(),
             };
-            let known = [name.to_owned(), n.to_string(), train.len().to_string(), measured.leakage.to_string()];
-            let values = measured.values.iter().map(|value| value.map(|it| it.to_string()).unwrap_or_default());
+            let known = [
+                name.to_owned(),
+                n.to_string(),
+                train.len().to_string(),
+                measured.leakage.to_string(),
+            ];
+            let values = measured
+                .values
+                .iter()
+                .map(|value| value.map(|it| it.to_string()).unwrap_or_default());
             rows.push(known.into_iter().chain(values));
             parts.push(measured);
         }
-        Ok(Output { value: Scored { metrics, parts }.alone(), report: Report { notes, ..rows.into() } })
+        Ok(Output {
+            value: Scored { metrics, parts }.alone(),
+            report: Report { notes, ..rows.into() },
+        })
     }
 }

@@ -20,7 +20,11 @@ impl Node for Load {
     }
 
     fn files(&self) -> Vec<Wanted> {
-        let wanted = |(role, patterns): (String, _)| Wanted { side: !role.starts_with("path"), role, patterns };
+        let wanted = |(role, patterns): (String, _)| Wanted {
+            side: !role.starts_with("path"),
+            role,
+            patterns,
+        };
         self.0.patterns().into_iter().map(wanted).collect()
     }
 
@@ -30,18 +34,24 @@ impl Node for Load {
             Ok(layout) => layout.map_or(Kind::Table, |_| Kind::Series),
             Err(error) => {
                 let text = error.to_string();
-                let (message, hint) = text.split_once("; ").or(text.split_once(": ")).unwrap_or((&text, ""));
+                let (message, hint) =
+                    text.split_once("; ").or(text.split_once(": ")).unwrap_or((&text, ""));
                 check.refuse("layout", message, hint);
                 Kind::Series
             }
         };
         let roles = self.0.patterns();
         let parts = roles.iter().filter_map(|(role, _)| role.strip_prefix("path."));
-        parts.filter(|part| *part != TRAIN).fold(Facts::new(kind), |facts, part| facts.with(HELD_OUT, part))
+        parts
+            .filter(|part| *part != TRAIN)
+            .fold(Facts::new(kind), |facts, part| facts.with(HELD_OUT, part))
     }
 
     fn run(&self, task: &Context) -> Result<Output> {
-        let file = |file: &labsweep_engine::File| read::File { name: file.name.clone(), path: file.path.clone() };
+        let file = |file: &labsweep_engine::File| read::File {
+            name: file.name.clone(),
+            path: file.path.clone(),
+        };
         let read::Loaded { data, notes } =
             self.0.read_with_notes(&|role| task.files(role).iter().map(file).collect())?;
         Ok(Output { value: dataset::write(data), report: Report { notes, ..Report::default() } })

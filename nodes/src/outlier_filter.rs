@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use labsweep_data::outlier::{LEAST_SAMPLES, Norms, Property};
 use labsweep_data::{Coded, Dataset, Targets};
-use labsweep_engine::{Artifact, AtPrediction, Check, Context, Facts, Kind, Node, Output, Report, Rows};
+use labsweep_engine::{
+    Artifact, AtPrediction, Check, Context, Facts, Kind, Node, Output, Report, Rows,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -93,14 +95,17 @@ impl OutlierFilter {
     fn listed(&self, data: &Dataset) -> Result<Vec<Option<String>>> {
         let wanted: BTreeMap<&str, &str> = match &self.exclude {
             None => BTreeMap::new(),
-            Some(Listed::Names(names)) => names.iter().map(|name| (name.as_str(), "listed")).collect(),
+            Some(Listed::Names(names)) => {
+                names.iter().map(|name| (name.as_str(), "listed")).collect()
+            }
             Some(Listed::Reasons(reasons)) => reasons.iter().map(|(a, b)| (&**a, &**b)).collect(),
         };
         let mut unmatched = wanted.clone();
         let reason = |sample: usize| {
             let columns = ["file", "recording"].iter().filter_map(|&name| data.metadata.get(name));
             let names = [&data.ids[sample]].into_iter().chain(columns.map(|it| &it[sample]));
-            let found: Vec<_> = names.filter_map(|name| wanted.get_key_value(name.as_str())).collect();
+            let found: Vec<_> =
+                names.filter_map(|name| wanted.get_key_value(name.as_str())).collect();
             found.iter().for_each(|(name, _)| _ = unmatched.remove(*name));
             found.first().map(|(_, reason)| reason.to_string())
         };
@@ -113,17 +118,27 @@ impl OutlierFilter {
     }
 
     /// Adds the reasons of the samples that stand out, and gives notes.
-    fn find(&self, task: &Context, data: &Dataset, reasons: &mut [Option<String>]) -> Result<Vec<String>> {
+    fn find(
+        &self,
+        task: &Context,
+        data: &Dataset,
+        reasons: &mut [Option<String>],
+    ) -> Result<Vec<String>> {
         let (usual, classes) = (Usual::read(task, task.fitted())?.0, self.classes(&data.targets));
         let (mut compared, mut found) = (0, 0);
         for (sample, reason) in reasons.iter_mut().enumerate().filter(|(_, it)| it.is_none()) {
-            let judge = |norms: &Option<Norms>| norms.as_ref()?.judge(&data.values, sample, self.threshold);
+            let judge =
+                |norms: &Option<Norms>| norms.as_ref()?.judge(&data.values, sample, self.threshold);
             if self.allow_leakage || data.parts[sample].is_train() {
                 *reason = usual.get(&classes[sample]).and_then(judge);
                 (compared, found) = (compared + 1, found + usize::from(reason.is_some()));
             } else {
                 // Its class must not be looked at, so it is flagged if it fits none.
-                *reason = usual.values().map(judge).collect::<Option<Vec<_>>>().and_then(|mut all| all.pop());
+                *reason = usual
+                    .values()
+                    .map(judge)
+                    .collect::<Option<Vec<_>>>()
+                    .and_then(|mut all| all.pop());
             }
         }
         ensure!(
@@ -153,7 +168,11 @@ impl Node for OutlierFilter {
         let is_split = facts.get(HELD_OUT).is_some();
         if self.per_class && !is_split && !self.allow_leakage && check.is_wired() {
             let hint = "move it after `split`, or remove `per_class`";
-            check.refuse("per_class", "ahead of a split, `outlier-filter` may not use targets", hint);
+            check.refuse(
+                "per_class",
+                "ahead of a split, `outlier-filter` may not use targets",
+                hint,
+            );
         }
         if self.exclude.is_none() && !self.is_automatic() {
             check.refuse("automatic", "this would drop nothing", "list samples under `exclude`");
@@ -189,7 +208,8 @@ impl Node for OutlierFilter {
     fn run(&self, task: &Context) -> Result<Output> {
         let mut data = dataset::read(task, task.input())?;
         let mut reasons = self.listed(&data)?;
-        let mut notes = if self.is_automatic() { self.find(task, &data, &mut reasons)? } else { Vec::new() };
+        let mut notes =
+            if self.is_automatic() { self.find(task, &data, &mut reasons)? } else { Vec::new() };
         let (mut kept, mut flags) = (Vec::new(), Vec::new());
         let mut rows = Rows::new(["id", "part", "target", "action", "reason"]);
         let targets = data.targets.texts();

@@ -91,7 +91,11 @@ impl Node for Segment {
     fn check(&self, check: &mut Check) -> Facts {
         match (&self.steps, self.detection(), self.length) {
             (Some(_), Some(_), _) => {
-                check.refuse("detect", "steps are both listed and detected", "remove `steps` or `detect`");
+                check.refuse(
+                    "detect",
+                    "steps are both listed and detected",
+                    "remove `steps` or `detect`",
+                );
             }
             (None, None, None) => {
                 let message = format!("`{}` does not say where to cut", check.name());
@@ -115,16 +119,22 @@ impl Node for Segment {
             _ => Boundaries::None,
         };
         let windows = self.length.map(|length| (length, self.stride.unwrap_or(length)));
-        let (pieces, notes) = Segmentation { boundaries, skip: self.skip, windows }.pieces(&data)?;
-        let size = pieces.iter().map(|piece| piece.points.len()).sum::<usize>() * data.values.width();
-        ensure!(size <= MOST_VALUES, "the segments would hold over {MOST_VALUES} values: raise `stride`");
+        let (pieces, notes) =
+            Segmentation { boundaries, skip: self.skip, windows }.pieces(&data)?;
+        let size =
+            pieces.iter().map(|piece| piece.points.len()).sum::<usize>() * data.values.width();
+        ensure!(
+            size <= MOST_VALUES,
+            "the segments would hold over {MOST_VALUES} values: raise `stride`"
+        );
 
         let segments = segment::cut(&data, &pieces);
         let mut rows = Rows::new(["id", "recording", "start", "end", "points", "label"]);
         let labels = segments.targets.texts();
         for (at, piece) in pieces.iter().enumerate() {
             let times = &data.times.grids[piece.recording].0[piece.points.clone()];
-            let span = [times[0], times[times.len() - 1], times.len() as f64].map(|it| it.to_string());
+            let span =
+                [times[0], times[times.len() - 1], times.len() as f64].map(|it| it.to_string());
             let names = [&segments.ids[at], &data.ids[piece.recording]];
             rows.push(names.into_iter().chain(&span).chain([&labels[at]]));
         }

@@ -47,10 +47,13 @@ impl Node for Simulate {
         check.no_input();
         match (&self.signal, &self.steps) {
             (Signal::Titration(_), None) => {
-                let hint = "add `steps: [{start: 0, label: Blank}, {start: 300, end: 600, label: 1 nM}]`";
+                let hint =
+                    "add `steps: [{start: 0, label: Blank}, {start: 300, end: 600, label: 1 nM}]`";
                 check.refuse("signal", "a titration needs `steps`", hint);
             }
-            (Signal::Noise(_), Some(_)) => check.refuse("steps", "noise has no steps", "remove `steps`"),
+            (Signal::Noise(_), Some(_)) => {
+                check.refuse("steps", "noise has no steps", "remove `steps`")
+            }
             _ => {}
         }
         Facts::new(Kind::Series)
@@ -60,7 +63,9 @@ impl Node for Simulate {
         let steps = self.steps.as_ref().map(|steps| steps.read(task)).transpose()?;
         let data = match &self.signal {
             Signal::Noise(noise) => noise.simulate(task.seed())?,
-            Signal::Titration(titration) => titration.simulate(&steps.unwrap_or_default(), task.seed())?,
+            Signal::Titration(titration) => {
+                titration.simulate(&steps.unwrap_or_default(), task.seed())?
+            }
         };
         Ok(dataset::write(data).into())
     }

@@ -94,8 +94,10 @@ impl Split {
             return;
         }
         let total: f64 = self.parts.values().sum();
-        let adds_up = if self.parts.contains_key(TRAIN) { (total - 1.0).abs() < 0.011 } else { total < 1.0 };
-        if !adds_up || self.parts.values().any(|share| *share <= 0.0) || self.held_out().is_empty() {
+        let adds_up =
+            if self.parts.contains_key(TRAIN) { (total - 1.0).abs() < 0.011 } else { total < 1.0 };
+        if !adds_up || self.parts.values().any(|share| *share <= 0.0) || self.held_out().is_empty()
+        {
             let message = "the parts must each be above 0, hold something out, and add up to 1";
             check.refuse("parts", message, "write shares, as in `{train: 0.7, test: 0.3}`");
         }
@@ -154,7 +156,12 @@ impl Node for Split {
     fn run(&self, task: &Context) -> Result<Output> {
         let data = dataset::read(task, task.input())?;
         let Self { stratify, allow_leakage, .. } = *self;
-        let split = split::Split { rule: self.rule(task.fold()), seed: task.seed(), stratify, allow_leakage };
+        let split = split::Split {
+            rule: self.rule(task.fold()),
+            seed: task.seed(),
+            stratify,
+            allow_leakage,
+        };
         let division = split.divide(&data)?;
         let (kept, parts) = division.kept();
         let is_whole = kept.len() == data.len();
@@ -164,12 +171,18 @@ impl Node for Split {
         let synthetic = data.lineage.synthetic.iter().filter(|synthetic| **synthetic).count();
         if division.orphaned > 0 {
             let dropped = division.orphaned;
-            report.notes.push(format!("kept {synthetic} synthetic samples, and dropped {dropped} with a held-out parent"));
+            report.notes.push(format!(
+                "kept {synthetic} synthetic samples, and dropped {dropped} with a held-out parent"
+            ));
         }
         if division.straddling > 0 {
-            report.notes.push(format!("dropped {} windows that reach into a later part", division.straddling));
+            report.notes.push(format!(
+                "dropped {} windows that reach into a later part",
+                division.straddling
+            ));
         }
-        let value = if is_whole { data.parts.onto(task.input().clone()) } else { dataset::write(data) };
+        let value =
+            if is_whole { data.parts.onto(task.input().clone()) } else { dataset::write(data) };
         Ok(Output { value, report })
     }
 

@@ -82,7 +82,9 @@ impl Node for Table {
             ("part", "part", &self.part, &stated(SCORED)),
             ("metrics", "metric", &self.metrics, &stated(METRIC)),
         ] {
-            for (at, name) in listed.iter().enumerate().filter(|(_, it)| !known.contains(&it.as_str())) {
+            for (at, name) in
+                listed.iter().enumerate().filter(|(_, it)| !known.contains(&it.as_str()))
+            {
                 let message = format!("these scores have no {what} `{name}`");
                 check.refuse(&format!("{key}.{at}"), message, suggest(name, known));
             }
@@ -92,7 +94,8 @@ impl Node for Table {
 
     fn run(&self, task: &Context) -> Result<Output> {
         let listed = [("part", &self.part), ("metric", &self.metrics)].into_iter();
-        let listed = listed.filter(|(_, it)| !it.is_empty()).map(|(key, it)| (key.to_owned(), it.clone()));
+        let listed =
+            listed.filter(|(_, it)| !it.is_empty()).map(|(key, it)| (key.to_owned(), it.clone()));
         let pivot = Pivot {
             rows: self.rows.clone(),
             columns: self.columns.clone(),
@@ -101,7 +104,8 @@ impl Node for Table {
             ..Pivot::default()
         };
         let tables = pivot.tables(&scores::gather(task)?)?;
-        let file = |format: &Format| Ok((format!(".{}", format.extension()), format.render(&tables)?));
+        let file =
+            |format: &Format| Ok((format!(".{}", format.extension()), format.render(&tables)?));
         let report = Report {
             text: terminal::render(&tables, terminal::Style::default()),
             files: self.formats.iter().map(file).collect::<Result<_>>()?,

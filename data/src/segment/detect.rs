@@ -49,11 +49,14 @@ impl Detection {
         let channel = match &self.channel {
             None => 0,
             Some(name) => (channels.iter().position(|it| it.name.eq_ignore_ascii_case(name)))
-                .with_context(|| format!("there is no channel `{name}`; the first is `{}`", channels[0].name))?,
+                .with_context(|| {
+                    format!("there is no channel `{name}`; the first is `{}`", channels[0].name)
+                })?,
         };
         let series: Vec<_> = data.values.channel(recording, channel).collect();
         ensure!(!series.iter().any(|value| value.is_nan()), "`{id}` has missing values");
-        let share = self.min_gap.map_or(1.0 / 40.0, |gap| gap / (times[times.len() - 1] - times[0]));
+        let share =
+            self.min_gap.map_or(1.0 / 40.0, |gap| gap / (times[times.len() - 1] - times[0]));
         let mut found = self.find(&series, ((share * series.len() as f64) as usize).max(4));
         if let Some(wanted) = self.labels.len().checked_sub(1) {
             ensure!(
@@ -95,12 +98,16 @@ impl Detection {
             let around = at.saturating_sub(reach).max(inside.start)..(at + reach).min(inside.end);
             let mut nearest_first = (1..reach).flat_map(|by| [at + by, at.saturating_sub(by)]);
             at > inside.start
-                && nearest_first.all(|other| !around.contains(&other) || height(other) <= height(at))
+                && nearest_first
+                    .all(|other| !around.contains(&other) || height(other) <= height(at))
         };
-        let mut peaks: Vec<_> = inside.clone().filter(|&at| height(at) > least).filter(is_peak).collect();
+        let mut peaks: Vec<_> =
+            inside.clone().filter(|&at| height(at) > least).filter(is_peak).collect();
         peaks.sort_by(|&a, &b| height(b).total_cmp(&height(a)));
         let mut taken = std::collections::BTreeSet::new();
-        peaks.retain(|&at| taken.range(at.saturating_sub(gap - 1)..at + gap).next().is_none() && taken.insert(at));
+        peaks.retain(|&at| {
+            taken.range(at.saturating_sub(gap - 1)..at + gap).next().is_none() && taken.insert(at)
+        });
         // A slow step peaks late. Its onset is where the series bends away from the level before.
         let onset = |peak: usize| {
             let (first, last) = (peak - reach, peak + reach - 1);

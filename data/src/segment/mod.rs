@@ -65,14 +65,21 @@ impl Segmentation<'_> {
                 );
                 let (length, stride) = self.windows.unwrap_or((points.len(), 1));
                 short += usize::from(points.len() < length);
-                let starts = (points.start..(points.end + 1).saturating_sub(length)).step_by(stride);
+                let starts =
+                    (points.start..(points.end + 1).saturating_sub(length)).step_by(stride);
                 let label = || step.label.clone();
-                pieces.extend(starts.map(|at| Piece { recording, points: at..at + length, label: label() }));
+                pieces.extend(starts.map(|at| Piece {
+                    recording,
+                    points: at..at + length,
+                    label: label(),
+                }));
             }
         }
         ensure!(!pieces.is_empty(), "`length` is more points than any recording or step has");
         if short > 0 {
-            notes.push(format!("{short} recordings or steps are shorter than one window, and give none"));
+            notes.push(format!(
+                "{short} recordings or steps are shorter than one window, and give none"
+            ));
         }
         Ok((pieces, notes))
     }
@@ -103,8 +110,10 @@ pub fn cut(data: &Dataset, pieces: &[Piece]) -> Dataset {
     }
     if pieces.iter().any(|piece| piece.label.is_some()) {
         let inherited = segments.targets.texts();
-        let label = |(at, piece): (usize, &Piece)| piece.label.as_ref().unwrap_or(&inherited[at]).clone();
-        segments.targets = Targets::from_texts("label", &pieces.iter().enumerate().map(label).collect());
+        let label =
+            |(at, piece): (usize, &Piece)| piece.label.as_ref().unwrap_or(&inherited[at]).clone();
+        segments.targets =
+            Targets::from_texts("label", &pieces.iter().enumerate().map(label).collect());
     }
     let recordings = || parents.iter().map(|&parent| data.ids[parent].clone()).collect();
     segments.metadata.entry("recording".to_owned()).or_insert_with(recordings);

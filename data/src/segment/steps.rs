@@ -35,7 +35,8 @@ pub fn read_steps(path: &Path) -> Result<Vec<Step>> {
     let start = table.column("start").with_context(|| {
         format!("{} needs the column `start`, beside `file`, `end` and `label`", path.display())
     })?;
-    let filled = |row, name| table.column(name).filter(|&at| !table.text(row, at).trim().is_empty());
+    let filled =
+        |row, name| table.column(name).filter(|&at| !table.text(row, at).trim().is_empty());
     let text = |row, name| filled(row, name).map(|at| table.text(row, at).trim().to_owned());
     let step = |row| {
         for name in ["file", "label"] {
@@ -89,7 +90,8 @@ pub(super) fn of_each(
     }
     let unknown = unknown.into_iter().collect::<Vec<_>>().join(", ");
     for (id, steps) in data.ids.iter().zip(&mut each) {
-        let hint = if unknown.is_empty() { "" } else { "; steps are listed for no recording under: " };
+        let hint =
+            if unknown.is_empty() { "" } else { "; steps are listed for no recording under: " };
         ensure!(!steps.is_empty(), "no steps are listed for `{id}`{hint}{unknown}");
         steps.sort_by(|a, b| a.start.total_cmp(&b.start));
     }

@@ -17,11 +17,21 @@ pub type Shares = Vec<(String, f64)>;
 pub enum Rule<'a> {
     Random(Shares),
     /// Holds out one of `folds` parts, which are the same for every `fold`.
-    Fold { folds: usize, fold: usize, into: &'a str },
+    Fold {
+        folds: usize,
+        fold: usize,
+        into: &'a str,
+    },
     /// Holds out the samples whose metadata has a listed value in each of these columns.
-    Where { condition: &'a BTreeMap<String, Vec<String>>, into: &'a str },
+    Where {
+        condition: &'a BTreeMap<String, Vec<String>>,
+        into: &'a str,
+    },
     /// Earlier samples go to earlier parts: by a column, or else within each recording.
-    Time { shares: Shares, column: Option<&'a str> },
+    Time {
+        shares: Shares,
+        column: Option<&'a str>,
+    },
 }
 
 pub struct Split<'a> {
@@ -146,9 +156,13 @@ impl Split<'_> {
             let is = |text: &str, value: &str| {
                 text == value || Label { text: text.to_owned(), quantity: Some(0.0) }.is(value)
             };
-            if let Some(value) = listed.iter().find(|v| !column.distinct().iter().any(|t| is(t, v))) {
+            if let Some(value) = listed.iter().find(|v| !column.distinct().iter().any(|t| is(t, v)))
+            {
                 let some: Vec<_> = column.distinct().iter().take(8).map(String::as_str).collect();
-                bail!("no sample has `{name}` equal to `{value}`; some values: {}", some.join(", "));
+                bail!(
+                    "no sample has `{name}` equal to `{value}`; some values: {}",
+                    some.join(", ")
+                );
             }
             let matches = column.map(|text| listed.iter().any(|value| is(text, value)));
             (0..pool.len()).filter(|&at| !matches[pool[at]]).for_each(|at| places[at] = 0);
@@ -176,7 +190,8 @@ fn strata(data: &Dataset, pool: &[usize]) -> Vec<usize> {
     let is_continuous = classes.len() > 2 * BINS
         && classes.len() * 5 > pool.len()
         && classes.iter().all(|class| class.quantity.is_some());
-    let stratum = |label: &Option<Label>| match label.as_ref().map(|it| classes.binary_search(&it)) {
+    let stratum = |label: &Option<Label>| match label.as_ref().map(|it| classes.binary_search(&it))
+    {
         Some(Ok(rank)) if is_continuous => 1 + rank * BINS / classes.len(),
         Some(Ok(rank)) => 1 + rank,
         _ => 0,

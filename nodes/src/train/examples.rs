@@ -52,14 +52,20 @@ impl Samples {
         let parts = Parts::read(context, input)?;
         let train = parts.samples(TRAIN);
         ensure!(!train.is_empty(), "there are no samples in `train`");
-        let labels: Vec<_> = train.iter().map(|&it| label(&targets, &ids, it)).collect::<Result<_>>()?;
+        let labels: Vec<_> =
+            train.iter().map(|&it| label(&targets, &ids, it)).collect::<Result<_>>()?;
         let (mut classes, mut scale) = (Vec::new(), TargetScale { mean: 0.0, sd: 1.0 });
         if task == Task::Regression {
-            let (mean, sd) = mean_and_sd(&labels.into_iter().map(quantity).collect::<Result<Vec<_>>>()?);
+            let (mean, sd) =
+                mean_and_sd(&labels.into_iter().map(quantity).collect::<Result<Vec<_>>>()?);
             scale = TargetScale { mean, sd: if sd > 0.0 { sd } else { 1.0 } };
         } else {
             classes = targets.select(&train).classes().into_iter().cloned().collect();
-            ensure!(classes.len() > 1, "every sample in `train` is of the class `{}`", classes[0].text);
+            ensure!(
+                classes.len() > 1,
+                "every sample in `train` is of the class `{}`",
+                classes[0].text
+            );
             ensure!(
                 classes.len() <= 50 || classes.len() * 2 <= train.len(),
                 "the {} samples in `train` have {} different targets, which are hardly classes: \
@@ -89,7 +95,8 @@ impl Samples {
         for &sample in samples {
             let numbers = &self.values.numbers[sample];
             if let Some(at) = numbers.iter().position(|&number| !(number as f32).is_finite()) {
-                let (id, channel) = (&self.ids[sample], &self.values.shape.channels[at % channels].name);
+                let (id, channel) =
+                    (&self.ids[sample], &self.values.shape.channels[at % channels].name);
                 match numbers[at].is_nan() {
                     true => bail!("`{id}` lacks a value of `{channel}`: fill it in with `impute`"),
                     false => bail!("`{id}` has {:e} in `{channel}`: add `normalize`", numbers[at]),
@@ -107,9 +114,13 @@ impl Samples {
                 let quantity = quantity(label(&self.targets, &self.ids, sample)?)?;
                 Ok(((quantity - self.scale.mean) / self.scale.sd) as f32)
             };
-            learn::Targets::Values { width: 1, values: samples.iter().map(scaled).collect::<Result<_>>()? }
+            learn::Targets::Values {
+                width: 1,
+                values: samples.iter().map(scaled).collect::<Result<_>>()?,
+            }
         } else {
-            let index = samples.iter().filter_map(|&it| self.class_of(it)).map(|it| it as u32).collect();
+            let index =
+                samples.iter().filter_map(|&it| self.class_of(it)).map(|it| it as u32).collect();
             learn::Targets::Classes { count: self.classes.len(), index }
         };
         Ok(Examples { inputs: self.inputs(samples)?, targets })
@@ -125,7 +136,8 @@ impl Samples {
             ));
         }
         let mut unseen = self.targets.classes();
-        unseen.retain(|class| !self.classes.is_empty() && self.classes.binary_search(class).is_err());
+        unseen
+            .retain(|class| !self.classes.is_empty() && self.classes.binary_search(class).is_err());
         if !unseen.is_empty() {
             let names: Vec<_> = unseen.iter().map(|class| class.text.as_str()).collect();
             warnings.push(format!("never predicted, as `train` has none: {}", names.join(", ")));

@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 use anyhow::{Context as _, Result};
 use labsweep_data::{Label, Lineage, Parts, Shape, TRAIN, Targets, VALIDATION};
 use labsweep_engine::{Artifact, Check, Context, Cost, Facts, Kind, Node, Output, Report, Rows};
-use labsweep_learn::{EarlyStopping, MAX_PARAMETERS, Model, Network, Optimizer, Schedule, Training};
+use labsweep_learn::{
+    EarlyStopping, MAX_PARAMETERS, Model, Network, Optimizer, Schedule, Training,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -93,7 +95,18 @@ impl Train {
     fn training(&self, class_weights: Option<Vec<f32>>, seed: u64) -> Training {
         let Self { schedule, l2, clip, early_stopping, epochs, batch_size, .. } = *self;
         let (model, optimizer) = (self.model.clone(), self.optimizer.clone());
-        Training { model, optimizer, schedule, l2, clip, class_weights, early_stopping, epochs, batch_size, seed }
+        Training {
+            model,
+            optimizer,
+            schedule,
+            l2,
+            clip,
+            class_weights,
+            early_stopping,
+            epochs,
+            batch_size,
+            seed,
+        }
     }
 
     fn weights(&self, samples: &Samples, train: &[usize]) -> Result<Option<Vec<f32>>> {
@@ -103,7 +116,10 @@ impl Train {
             None => return Ok(None),
             Some(ClassWeights::Rule(Balanced::Balanced)) => {
                 let mut counts = vec![0; classes.len()];
-                train.iter().filter_map(|&it| samples.class_of(it)).for_each(|class| counts[class] += 1);
+                train
+                    .iter()
+                    .filter_map(|&it| samples.class_of(it))
+                    .for_each(|class| counts[class] += 1);
                 let weight = |count: usize| train.len() as f32 / (classes.len() * count) as f32;
                 weights = counts.into_iter().map(weight).collect();
             }
@@ -152,8 +168,14 @@ impl Node for Train {
             let message = format!("the model has over {MAX_PARAMETERS} parameters");
             check.refuse("model", message, "lower `hidden` or `layers`");
         }
-        if let Err(labsweep_learn::Error::Setting { name, value, allowed }) = self.training(None, 0).check() {
-            check.refuse(&format!("optimizer.{name}"), format!("`{name}` cannot be {value}"), format!("it must be {allowed}"));
+        if let Err(labsweep_learn::Error::Setting { name, value, allowed }) =
+            self.training(None, 0).check()
+        {
+            check.refuse(
+                &format!("optimizer.{name}"),
+                format!("`{name}` cannot be {value}"),
+                format!("it must be {allowed}"),
+            );
         }
         let task = if self.task == Task::Regression { "regression" } else { "classification" };
         facts.giving(Kind::Model).with(TASK, task)
@@ -162,10 +184,15 @@ impl Node for Train {
     fn cost(&self, task: &Context) -> Result<Cost> {
         let input = task.input();
         let (ends, width) = (Ends::read(task, input)?.0, Shape::read(task, input)?.channels.len());
-        let steps = |at: usize| (ends[at] - at.checked_sub(1).map_or(0, |before| ends[before])) / width;
-        let lengths: Vec<_> = Parts::read(task, input)?.samples(TRAIN).into_iter().map(steps).collect();
+        let steps =
+            |at: usize| (ends[at] - at.checked_sub(1).map_or(0, |before| ends[before])) / width;
+        let lengths: Vec<_> =
+            Parts::read(task, input)?.samples(TRAIN).into_iter().map(steps).collect();
         let cost = self.training(None, 0).cost(width, 1, &lengths);
-        Ok(Cost { seconds: cost.seconds, bytes: cost.bytes.saturating_add(2 * dataset::size(input)) })
+        Ok(Cost {
+            seconds: cost.seconds,
+            bytes: cost.bytes.saturating_add(2 * dataset::size(input)),
+        })
     }
 
     fn training_view(&self, task: &Context) -> Result<Option<Artifact>> {
@@ -195,7 +222,8 @@ impl Node for Train {
         let is_wanted = |&sample: &usize| !(synthetic[sample] && samples.parts[sample].is_train());
         let wanted: Vec<_> = (0..synthetic.len()).filter(is_wanted).collect();
         let network = Network::from_bytes(&task.read(task.fitted(), NETWORK)?)?;
-        let outputs = network.predict(&samples.inputs(&wanted)?, &Host(task)).map_err(host::error)?;
+        let outputs =
+            network.predict(&samples.inputs(&wanted)?, &Host(task)).map_err(host::error)?;
         let TargetScale { mean, sd } = samples.scale;
         let predictions = Predictions {
             samples: wanted,
@@ -210,13 +238,15 @@ impl Node for Train {
 
     fn show(&self, output: &Artifact, task: &Context) -> Result<Option<Report>> {
         let (ids, parts) = (Ids::read(task, output)?.0, Parts::read(task, output)?);
-        let (targets, predictions) = (Targets::read(task, output)?.texts(), Predictions::read(task, output)?);
+        let (targets, predictions) =
+            (Targets::read(task, output)?.texts(), Predictions::read(task, output)?);
         let heading = |class: &Label| format!("p({})", class.text);
         let known = ["id", "part", "target", "prediction"].map(str::to_owned);
         let mut rows = Rows::new(known.into_iter().chain(predictions.classes.iter().map(heading)));
         for &sample in &predictions.samples {
             let class = predictions.classes.get(predictions.class_of(sample)).map(|it| &it.text);
-            let known = [&ids[sample], &parts[sample].name, &targets[sample]].into_iter().chain(class);
+            let known =
+                [&ids[sample], &parts[sample].name, &targets[sample]].into_iter().chain(class);
             let outputs = predictions.of(sample).iter().map(|&output| (output as f32).to_string());
             rows.push(known.cloned().chain(outputs));
         }

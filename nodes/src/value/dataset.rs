@@ -106,7 +106,9 @@ pub fn census(parts: &Parts, targets: &Targets, lineage: &Lineage) -> Report {
         let all = parts.samples(name);
         let mut classes: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for &sample in &all {
-            targets.labels[sample].iter().for_each(|it| classes.entry(it).or_default().push(sample));
+            targets.labels[sample]
+                .iter()
+                .for_each(|it| classes.entry(it).or_default().push(sample));
         }
         let (groups, distinct) = (lineage.count_groups(&all), classes.len());
         let of = match targets.labels.distinct().len() > MOST_CLASSES || distinct == 0 {
@@ -121,7 +123,11 @@ pub fn census(parts: &Parts, targets: &Targets, lineage: &Lineage) -> Report {
         for (class, samples) in [("(all)", &all)].into_iter().chain(classes) {
             let synthetic = samples.iter().filter(|&&sample| lineage.synthetic[sample]).count();
             let counts = [samples.len(), synthetic, lineage.count_groups(samples)];
-            rows.push([name.to_owned(), class.to_owned()].into_iter().chain(counts.map(|n| n.to_string())));
+            rows.push(
+                [name.to_owned(), class.to_owned()]
+                    .into_iter()
+                    .chain(counts.map(|n| n.to_string())),
+            );
         }
     }
     Report { notes: vec![summaries.join("; ")], ..rows.into() }
@@ -142,21 +148,27 @@ pub fn show(output: &Artifact, task: &Context) -> Result<Option<Report>> {
     let time = is_series.then(|| data.times.axis.name.clone());
     let mut rows = Rows::new(headings.iter().cloned().chain(time).chain(channels()));
     let statistics = channels().flat_map(|name| [format!("mean {name}"), format!("SD {name}")]);
-    let mut summary = Rows::new(headings.into_iter().chain(["points".to_owned()]).chain(statistics));
+    let mut summary =
+        Rows::new(headings.into_iter().chain(["points".to_owned()]).chain(statistics));
     for sample in 0..data.len() {
         let times = &data.times.grids[sample].0;
         for (step, numbers) in data.values.numbers[sample].chunks(data.values.width()).enumerate() {
-            rows.push(describe(sample).chain(times.get(step).into_iter().chain(numbers).map(f64::to_string)));
+            rows.push(
+                describe(sample)
+                    .chain(times.get(step).into_iter().chain(numbers).map(f64::to_string)),
+            );
         }
         if is_series {
             let measured = (0..data.values.width()).flat_map(|channel| {
-                let (mean, sd) = mean_and_sd(&data.values.channel(sample, channel).collect::<Vec<_>>());
+                let (mean, sd) =
+                    mean_and_sd(&data.values.channel(sample, channel).collect::<Vec<_>>());
                 [format!("{mean:.3e}"), format!("{sd:.3e}")]
             });
             summary.push(describe(sample).chain([times.len().to_string()]).chain(measured));
         }
     }
-    let text = if is_series { terminal::columns(&summary.columns, &summary.cells) } else { String::new() };
+    let text =
+        if is_series { terminal::columns(&summary.columns, &summary.cells) } else { String::new() };
     let notes = data.about.simulated.then(|| "simulated data".to_owned());
     Ok(Some(Report { text, notes: notes.into_iter().collect(), ..rows.into() }))
 }

@@ -26,7 +26,8 @@ impl Stored for Predictions {
 impl Predictions {
     /// What was predicted for one of [`samples`](Self::samples).
     pub fn of(&self, sample: usize) -> &[f64] {
-        let (at, width) = (self.samples.partition_point(|&it| it < sample), self.classes.len().max(1));
+        let (at, width) =
+            (self.samples.partition_point(|&it| it < sample), self.classes.len().max(1));
         &self.outputs[at * width..][..width]
     }
 

@@ -33,7 +33,11 @@ pub fn kind_of(axis: &str) -> AxisKind {
 
 /// The scores of all the inputs of a node that gathers every axis.
 pub fn gather(task: &Context) -> Result<Scores> {
-    let axis = |name: &str, labels: Vec<String>| Axis { name: name.to_owned(), kind: kind_of(name), labels };
+    let axis = |name: &str, labels: Vec<String>| Axis {
+        name: name.to_owned(),
+        kind: kind_of(name),
+        labels,
+    };
     let mut axes: Vec<_> = (task.axes().iter())
         .map(|(name, labels)| axis(name, labels.iter().map(|it| it.to_string()).collect()))
         .collect();
@@ -49,7 +53,8 @@ pub fn gather(task: &Context) -> Result<Scores> {
     for input in task.inputs() {
         let place = |(axis, positions): (&Axis, &std::collections::HashMap<&str, usize>)| {
             let bound = input.point.iter().find(|(name, _)| **name == axis.name);
-            let label = bound.map(|(_, label)| label).or((axis.name == INPUT_AXIS).then_some(&input.node));
+            let label =
+                bound.map(|(_, label)| label).or((axis.name == INPUT_AXIS).then_some(&input.node));
             positions.get(&**label?).copied()
         };
         let at: Vec<_> = axes.iter().zip(&positions).map(place).collect();

@@ -104,3 +104,16 @@ fn aligned(table: &Table, column: usize, marks: &[Mark], style: Style) -> Vec<St
 fn pad(text: &str, width: usize) -> String {
     format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
 }
+
+/// Plain rows of text in aligned columns, under their headings.
+pub fn columns(headings: &[String], rows: &[Vec<String>]) -> String {
+    let lines = || [headings].into_iter().chain(rows.iter().map(Vec::as_slice));
+    let width = |at: usize| lines().map(|line| one_line(&line[at]).width()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..headings.len()).map(width).collect();
+    let line = |cells: &[String]| {
+        let cells: Vec<_> =
+            cells.iter().zip(&widths).map(|(it, &to)| pad(&one_line(it), to)).collect();
+        format!("{}\n", cells.join(GAP).trim_end())
+    };
+    lines().map(line).collect()
+}

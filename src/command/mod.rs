@@ -1,0 +1,48 @@
+//! The commands, a file each.
+
+mod cache;
+mod check;
+mod nodes;
+mod plan;
+mod run;
+mod show;
+
+use clap::Parser;
+use labsweep_engine::Registry;
+
+use crate::console::print_json;
+use crate::exit::Exit;
+
+/// Cached, parallel machine-learning experiments on sensor data, from YAML to a paper's tables
+#[derive(Parser)]
+#[command(name = "labsweep", version)]
+pub enum Command {
+    /// Runs what is missing and writes the results. Running it again is resuming
+    Run(run::Run),
+    /// Validates an experiment without running it
+    Check(check::Check),
+    /// Says what is cached, will run or may run, and why
+    Plan(plan::Plan),
+    /// Prints a node's output, computing it if needed
+    Show(show::Show),
+    /// Lists the node types, or describes one
+    Nodes(nodes::Nodes),
+    /// Prints the JSON Schema of an experiment file, for an editor
+    Schema,
+    /// Looks after the cache
+    Cache(cache::Cache),
+}
+
+impl Command {
+    pub fn execute(self, registry: &Registry) -> Result<(), Exit> {
+        match self {
+            Self::Run(command) => command.execute(registry),
+            Self::Check(command) => command.execute(registry),
+            Self::Plan(command) => command.execute(registry),
+            Self::Show(command) => command.execute(registry),
+            Self::Nodes(command) => command.execute(registry),
+            Self::Schema => Ok(print_json(&registry.editor_schema())?),
+            Self::Cache(command) => command.execute(),
+        }
+    }
+}

@@ -24,12 +24,11 @@ pub enum Shape {
     /// A straight line against the logarithm of the level, with blanks left out of the fit.
     LogLinear,
     /// The four-parameter logistic (4PL, or Hill) curve of a response that saturates.
-    #[serde(alias = "4pl")]
     Logistic,
 }
 
 /// Responses measured at known levels, and the shape to fit to them.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Standards {
     pub shape: Shape,
     /// Each sample's level and response. A blank has level zero.
@@ -37,16 +36,17 @@ pub struct Standards {
     pub level: String,
     pub unit: Option<String>,
     pub response: String,
+    pub response_unit: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Curve {
     Linear(Line),
     LogLinear(Line),
     Logistic(Logistic),
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Calibration {
     pub standards: Standards,
     pub curve: Curve,
@@ -149,11 +149,11 @@ impl Standards {
             .hint("use `curve: linear` or `curve: log-linear`")
         })
     }
+}
 
-    /// A title with the unit of the levels, as "LOD (nM)".
-    pub fn with_unit(&self, title: &str) -> String {
-        self.unit.as_ref().map_or(title.into(), |unit| format!("{title} ({unit})"))
-    }
+/// As "LOD (nM)".
+pub fn with_unit(title: &str, unit: &Option<String>) -> String {
+    unit.as_ref().map_or(title.into(), |unit| format!("{title} ({unit})"))
 }
 
 impl Calibration {
@@ -161,8 +161,9 @@ impl Calibration {
     fn quantities(&self) -> Vec<(String, Cell)> {
         let number = |value: Option<f64>| Cell::of_number(value, Notation::fitting(value));
         let fitted = |value, error| number(Some(value)).with_spread(Some(Spread::Sd(error)));
-        let titled = |title| self.standards.with_unit(title);
-        let per = |what: &str| format!("Sensitivity ({} per {what})", self.standards.response);
+        let titled = |title| with_unit(title, &self.standards.unit);
+        let response = self.standards.response_unit.as_ref().unwrap_or(&self.standards.response);
+        let per = |what: &str| format!("Sensitivity ({response} per {what})");
         let unit = self.standards.unit.as_deref().unwrap_or("unit");
         let mut quantities = match self.curve {
             Curve::Linear(line) | Curve::LogLinear(line) => {

@@ -21,7 +21,7 @@ pub mod table;
 
 pub use error::{Error, Result};
 pub use grid::{Labels, Selection};
-pub use predictions::{CLASS, Predictions};
+pub use predictions::{CLASS, FEWEST_GROUPS, Predictions};
 pub use scores::{Axis, AxisKind, Measured, Score, Scores};
 pub use summary::SpreadKind;
 pub use swept::{Run, Swept, merge_orders};

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
 
 use crate::metrics::{Classified, Estimated, Metric, Outcomes};
 use crate::stats::quantile;
@@ -10,8 +11,10 @@ use crate::{Error, Result, merge_orders};
 
 /// The name of the axis that tells classes apart in a table or figure.
 pub const CLASS: &str = "class";
+/// Resampling fewer groups than this gives an interval that is far too narrow.
+pub const FEWEST_GROUPS: usize = 5;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Predictions {
     /// The target's name, with its unit if it is a quantity.
     pub target: String,
@@ -76,7 +79,7 @@ impl Predictions {
 
     /// A 95% percentile interval for each metric, from drawing whole groups with replacement.
     ///
-    /// One group cannot be resampled, and a metric that is undefined in most draws has no interval.
+    /// There is none with too few groups, nor for a metric that is undefined in most draws.
     pub fn intervals(
         &self,
         metrics: &[Metric],
@@ -87,7 +90,7 @@ impl Predictions {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let mut values = vec![Vec::with_capacity(draws); metrics.len()];
         let mut samples: Vec<usize> = Vec::new();
-        for _ in 0..if members.len() > 1 { draws } else { 0 } {
+        for _ in 0..if members.len() >= FEWEST_GROUPS { draws } else { 0 } {
             samples.clear();
             for _ in 0..members.len() {
                 samples.extend(&members[random.random_range(0..members.len())]);

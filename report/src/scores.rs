@@ -11,7 +11,7 @@ pub struct Scores {
     pub rows: Vec<Score>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Axis {
     pub name: String,
     pub kind: AxisKind,
@@ -27,7 +27,7 @@ impl Axis {
 }
 
 /// Only repeats and folds may be averaged over.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AxisKind {
     Swept,
     Repeat,

@@ -84,7 +84,9 @@ impl<'a> Summary<'a> {
             (_, Some((low, high))) => Some(Spread::Interval(low, high)),
             (SpreadKind::Sd, None) => standard_deviation(&values).map(Spread::Sd),
             (SpreadKind::Ci, None) => {
-                interval(&values, self.overlap()).map(|(low, high)| Spread::Interval(low, high))
+                let (low, high) = interval(&values, self.overlap())?;
+                let (least, most) = self.metric.bounds();
+                Some(Spread::Interval(low.max(least), high.min(most)))
             }
         }
     }

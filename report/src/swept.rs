@@ -1,12 +1,13 @@
 //! Whatever each run of a sweep gave, such as predictions, losses or signals.
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use crate::grid::{Facet, Grid};
 use crate::summary::count_of;
 use crate::{Axis, Labels, Result, Selection};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Swept<T> {
     /// The sweep's axes, and any that tell values of one point apart, such as `part`.
     pub axes: Vec<Axis>,
@@ -15,7 +16,7 @@ pub struct Swept<T> {
     pub failed: Vec<Vec<Option<usize>>>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Run<T> {
     /// For each axis the position of its label, or `None` if this run does not use the axis.
     pub at: Vec<Option<usize>>,
@@ -40,6 +41,16 @@ impl<T> Swept<T> {
         }
         self.failed.iter_mut().for_each(|at| at.push(None));
         self.axes.push(Axis::swept(name, labels.keys()));
+    }
+
+    pub fn map<U>(self, convert: impl Fn(T) -> U) -> Swept<U> {
+        let runs = self.runs.into_iter().map(|Run { at, value, leakage, simulated }| Run {
+            at,
+            value: convert(value),
+            leakage,
+            simulated,
+        });
+        Swept { axes: self.axes, runs: runs.collect(), failed: self.failed }
     }
 
     /// Turns each run into any number of runs at the same position.

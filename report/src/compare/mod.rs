@@ -42,7 +42,8 @@ pub enum Test {
 }
 
 /// Fetches the predictions behind a score, in an order that is the same for the same samples.
-pub type Fetch<'a> = &'a dyn Fn(&Score) -> Result<Predictions>;
+/// If it cannot, the comparison fails.
+pub type Fetch<'a> = &'a dyn Fn(&Score) -> Option<Predictions>;
 
 /// Which points to set against each other.
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -187,6 +187,7 @@ impl<'a> Pair<'a> {
             return Err(Error::new("this test needs one set of held-out samples, but they change")
                 .hint("remove `test`, or score with `pool: true`"));
         }
+        let fetch = |score| fetch(score).ok_or_else(|| Error::new("a score has no predictions"));
         blocks.iter().map(|(a, b)| Predictions::pool(&[&fetch(a.1)?, &fetch(b.1)?])).collect()
     }
 

@@ -31,6 +31,8 @@ pub struct Chart {
     pub y_range: Option<(f64, f64)>,
     pub x_log: Option<bool>,
     pub y_log: Option<bool>,
+    /// Lets each panel cover its own range.
+    pub own_scales: bool,
     /// In millimetres. By default one column of a journal for one panel, and two for more.
     pub width: Option<f64>,
     pub height: Option<f64>,
@@ -138,6 +140,7 @@ impl Chart {
                 caption: self.caption.clone(),
                 width: self.width.unwrap_or(COLUMN_WIDTHS[if columns == 1 { 0 } else { 2 }]),
                 height: self.height,
+                own_scales: self.own_scales,
                 panels,
                 columns,
                 ..Figure::default()

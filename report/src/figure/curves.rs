@@ -2,7 +2,7 @@
 
 use super::chart::Series;
 use super::{Chart, Entry, Figure, Glyph, Mark, Panel, Scale, Style};
-use crate::calibration::{Calibration, Shape};
+use crate::calibration::{Calibration, Shape, with_unit};
 use crate::grid::Facet;
 use crate::metrics::mean;
 use crate::stats::standard_deviation;
@@ -77,10 +77,13 @@ impl Chart {
         let draw = |_: &Facet<_>, series: &[Series<Runs<Calibration>>]| {
             let standards = &series[0].cells[0].1[0].value.standards;
             let log = self.x_log.unwrap_or(standards.shape != Shape::Linear);
-            let level = standards.with_unit(&self.labels.title(&standards.level));
+            let level = with_unit(&self.labels.title(&standards.level), &standards.unit);
             let (x, y) = (
                 Scale { log, ..Scale::titled(level) },
-                Scale::titled(self.labels.title(&standards.response)),
+                Scale::titled(with_unit(
+                    &self.labels.title(&standards.response),
+                    &standards.response_unit,
+                )),
             );
             let mut panel = Panel { x, y, ..Panel::default() };
             series.iter().for_each(|series| draw_calibration(&mut panel, series));

@@ -57,6 +57,7 @@ impl<'a> Page<'a> {
                 .iter()
                 .zip(&extents)
                 .filter(|p| scale(p.0, axis).title == scale(panel, axis).title);
+            let alike = alike.filter(|p| !figure.own_scales || std::ptr::eq(p.0, panel));
             let covered =
                 alike.filter_map(|p| p.1[axis]).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
             Ruler::new(scale(panel, axis), covered, length)

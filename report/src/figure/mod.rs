@@ -68,6 +68,8 @@ pub struct Figure {
     pub panels: Vec<Panel>,
     /// How many panels stand side by side.
     pub columns: usize,
+    /// Otherwise, scales of one title cover the same range in all panels.
+    pub own_scales: bool,
     /// In millimetres. The height follows from the content unless it is given.
     pub width: f64,
     pub height: Option<f64>,
@@ -95,7 +97,7 @@ pub struct Scale {
     pub log: bool,
     /// If there are any, they stand at 0, 1, 2 and so on, from the left or from the top.
     pub categories: Vec<String>,
-    /// By default, what the marks cover in all panels whose scales have this title.
+    /// By default, what the marks cover.
     pub range: Option<(f64, f64)>,
     /// Where to put ticks if their labels fit.
     pub ticks: Vec<f64>,

@@ -4,7 +4,7 @@ use super::chart::Series;
 use super::{Chart, Colour, Entry, Figure, Glyph, Mark, Panel, Scale, Style};
 use crate::grid::Facet;
 use crate::swept::Runs;
-use crate::{AxisKind, Result, Swept};
+use crate::{Result, Swept};
 
 /// One channel of one sample.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -39,14 +39,7 @@ impl Chart {
         traits: usize,
         most: usize,
     ) -> Result<Vec<Figure>> {
-        // Repeats and folds of a dataset would only hide each other, so the first is shown.
-        let mut selection = self.selection.clone();
-        for axis in traces.axes.iter().filter(|axis| axis.kind != AxisKind::Swept) {
-            if !self.placed().contains(&&axis.name) {
-                selection.entry(axis.name.clone()).or_insert_with(|| axis.labels[..1].to_vec());
-            }
-        }
-        let grid = traces.grid(&selection, &self.placed(), &self.labels)?;
+        let grid = traces.grid(&self.selection, &self.placed(), &self.labels)?;
         let mut roles = self.roles(&grid, Vec::new())?;
         let placed = roles.all();
         roles.inner.extend(

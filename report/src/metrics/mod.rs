@@ -189,6 +189,19 @@ impl Metric {
         !self.has_unit() && !matches!(self, Fpr | Fnr | Mape | Smape | Mre | LevelSlope)
     }
 
+    /// The least and the most that it can be.
+    pub fn bounds(self) -> (f64, f64) {
+        use Metric::*;
+        match self {
+            Bias | LevelSlope => (f64::NEG_INFINITY, f64::INFINITY),
+            R2 => (f64::NEG_INFINITY, 1.0),
+            Mcc | Kappa => (-1.0, 1.0),
+            Mae | Mse | Rmse | Mape | Mre => (0.0, f64::INFINITY),
+            Smape => (0.0, 2.0),
+            _ => (0.0, 1.0),
+        }
+    }
+
     /// A number that is higher for a better value.
     pub fn merit(self, value: f64) -> f64 {
         match self {

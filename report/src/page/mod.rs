@@ -27,6 +27,8 @@ pub struct Page {
     /// The name, title and SVG of each figure.
     pub figures: Vec<(String, String, String)>,
     pub points: Vec<Points>,
+    /// What the steps that make the data list, such as segments and outliers.
+    pub listings: Vec<Points>,
     /// What failed, and why.
     pub failures: Vec<(String, String)>,
     pub provenance: Vec<(String, String)>,
@@ -41,6 +43,8 @@ pub struct Page {
 pub struct Step {
     pub name: String,
     pub kind: String,
+    /// Whether it gives a dataset, so that its notes describe the data.
+    pub is_data: bool,
     /// The positions of its inputs among the steps.
     pub inputs: Vec<usize>,
     pub tasks: usize,
@@ -65,7 +69,7 @@ impl Page {
             ("Tables", tables(&self.tables)),
             ("Figures", self.figures()),
             ("Points", self.points.iter().map(points).collect()),
-            ("Data", tables(&self.data)),
+            ("Data", self.data()),
             ("Graph", self.graph()),
             ("Methods", format!("<p>{}</p>\n", escape(&self.methods))),
             ("Provenance", self.provenance()),
@@ -96,6 +100,22 @@ impl Page {
             include_str!("points.js"),
             name = escape(&self.name),
         )
+    }
+
+    fn data(&self) -> String {
+        let noted = self.steps.iter().filter(|step| step.is_data && !step.notes.is_empty());
+        let notes =
+            noted.flat_map(|step| step.notes.iter().map(|note| (step.name.clone(), note.clone())));
+        let listing = |listing: &Points| {
+            let (name, count) = (escape(&listing.name), listing.rows.len());
+            format!(
+                "<details><summary><b>{name}</b> ({count} rows)</summary>{}</details>\n",
+                points(listing)
+            )
+        };
+        definitions(&notes.collect::<Vec<_>>())
+            + &tables(&self.data)
+            + &self.listings.iter().map(listing).collect::<String>()
     }
 
     fn failures(&self) -> String {

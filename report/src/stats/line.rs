@@ -1,9 +1,11 @@
 //! The least-squares line.
 
+use serde::{Deserialize, Serialize};
+
 use crate::metrics::mean;
 
 /// y = intercept + slope·x.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Line {
     pub slope: f64,
     pub intercept: f64,

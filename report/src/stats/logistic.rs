@@ -1,10 +1,12 @@
 //! The four-parameter logistic curve, fitted by least squares.
 
+use serde::{Deserialize, Serialize};
+
 use crate::stats::Line;
 
 /// y = top + (bottom − top) / (1 + (x / midpoint)^hill), with `hill` above zero. So `bottom` is the
 /// response at zero and `top` at saturation, also for a response that falls.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Logistic {
     pub bottom: f64,
     pub top: f64,

@@ -6,8 +6,12 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use super::{Cell, Notation, Pivot, Row, Table};
 use crate::metrics::Metric;
 use crate::swept::Runs;
-use crate::{
-    Axis, CLASS, Error, Measured, Predictions, Result, Score, Scores, Swept, merge_orders,
+use crate::{Axis, CLASS, Measured, Predictions, Result, Score, Scores, Swept, merge_orders};
+
+/// The metrics that one class has against the rest.
+pub const PER_CLASS_METRICS: [Metric; 10] = {
+    use Metric::*;
+    [Accuracy, Sensitivity, Specificity, Precision, Npv, F1, Fpr, Fnr, RocAuc, AveragePrecision]
 };
 
 impl Pivot {
@@ -17,14 +21,6 @@ impl Pivot {
         predictions: &Swept<Predictions>,
         metrics: &[Metric],
     ) -> Result<Vec<Table>> {
-        let applies =
-            |m: Metric| m == Metric::Accuracy || m.needs_positive() || m.needs_probabilities();
-        if let Some(metric) = metrics.iter().find(|&&metric| !applies(metric)) {
-            return Err(Error::new(format!("one class has no `{}` of its own", metric.name())).hint(
-                "use accuracy, sensitivity, specificity, precision, npv, f1, fpr, fnr, roc_auc or \
-                 average_precision",
-            ));
-        }
         let classes = merge_orders(predictions.runs.iter().map(|run| &run.value.classes[..]));
         let part = predictions.axes.len() - 1;
         let at = |point: &[Option<usize>], class| [&point[..part], &[Some(class)]].concat();

@@ -129,7 +129,7 @@ fn pieces(cell: &Cell, marks: &[Mark]) -> Vec<Piece> {
         // Left to itself, Excel puts the minus sign before the bracket.
         let pattern =
             if before.is_empty() { pattern("") } else { pattern("") + ";" + &pattern("-") };
-        let text = format!("{before}{}{after} ", number.notation.write(value));
+        let text = format!("{before}{:>1$}{after}", number.notation.write(value), digits.len() + 1);
         Piece { text, number: Some((value, pattern)) }
     };
     parts.into_iter().enumerate().map(piece).collect()

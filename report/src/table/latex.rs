@@ -17,7 +17,7 @@ const CLOSING: &str = "\n\\csname labsweepend\\endcsname\n";
 /// The lines that a float can hold on one page, with its caption and notes.
 const PAGE_LINES: usize = 42;
 /// The characters across a float, which shrinks if the page is narrower than that.
-const FLOAT_WIDTH: usize = 130;
+const FLOAT_WIDTH: usize = 125;
 /// The characters across a long table, which cannot shrink: `article`'s 345 pt in `\footnotesize`.
 const LONG_WIDTH: usize = 82;
 
@@ -61,7 +61,7 @@ impl Panel<'_> {
         let (specification, header, body) = (self.specification(), self.header(), self.body());
         let (renumber, caption, notes) = (self.renumber(), self.caption(), self.notes());
         format!(
-            "{{\\footnotesize\\setlength{{\\tabcolsep}}{{4pt}}\\setlength{{\\LTpost}}{{3pt}}\n\
+            "{{\\footnotesize\\setlength{{\\tabcolsep}}{{4pt}}\\LTpost=3pt\\LTcapwidth=\\linewidth\n\
              {renumber}\\begin{{longtable}}{{{specification}}}\n{caption}\\\\\n{header}\\endfirsthead\n\
              {header}\\endhead\n\\bottomrule\n\\endfoot\n{body}\\end{{longtable}}\n{notes}}}\n"
         )
@@ -128,40 +128,53 @@ impl Panel<'_> {
         (0..self.table.rows.len()).map(row).collect()
     }
 
-    /// A column's cells, padded with phantoms to one width, so that centring aligns the decimals.
+    /// A column's cells. Numbers of one shape line up when centred; others are boxed to do so.
     fn aligned(&self, at: usize) -> Vec<String> {
         let numbers = || self.column(at).filter(|cell| cell.number().is_some());
-        let lead = numbers().filter_map(Cell::lead).max().unwrap_or(0);
-        // The text from the decimal point on, with all digits alike since they are equally wide.
-        let ending = |cell: &Cell| {
-            cell.text(&self.marks)[cell.lead().unwrap_or(0)..]
-                .replace(|c: char| c.is_ascii_digit(), "0")
+        // The widths before and from the decimal point. Marks hang outside.
+        let widths = |cell: &Cell| {
+            let text = cell.text(&[]);
+            let (before, after) = text.split_at(cell.lead().unwrap_or(0));
+            (ems(before), ems(after))
         };
-        let longest = numbers().map(ending).max_by_key(String::len).unwrap_or_default();
+        let widest = numbers().map(widths).fold((0.0, 0.0), |a, b| (b.0.max(a.0), b.1.max(a.1)));
+        let is_even = numbers().all(|cell| widths(cell) == widest);
         let cell = |cell: &Cell| {
             let body = match cell.number() {
                 Some(number) => number.write(number_in_latex, "\\,$\\pm$\\,"),
                 None => escape(&cell.body()),
             };
             let body = if cell.bold { format!("\\textbf{{{body}}}") } else { body };
-            let text = body + &escape(&cell.tail(&self.marks));
-            let Some(own) = cell.lead() else { return text };
-            let ending = ending(cell);
-            let shared = ending.chars().zip(longest.chars()).take_while(|(a, b)| a == b).count();
-            let missing: String =
-                longest.chars().skip(shared.max(ending.chars().count())).collect();
-            phantom(&"0".repeat(lead - own)) + &text + &phantom(&missing)
+            let text = match escape(&cell.tail(&self.marks)) {
+                tail if tail.is_empty() || cell.survivors.is_some() => body + &tail,
+                marks => format!("{body}\\rlap{{{marks}}}"),
+            };
+            if is_even || cell.number().is_none() {
+                return text;
+            }
+            let indent = match widest.0 - widths(cell).0 {
+                0.0 => String::new(),
+                indent => format!("\\hspace{{{indent:.2}em}}"),
+            };
+            format!("\\makebox[{:.2}em][l]{{{indent}{text}}}", widest.0 + widest.1)
         };
         self.column(at).map(cell).collect()
     }
 }
 
-fn line(cells: impl Iterator<Item = String>) -> String {
-    cells.collect::<Vec<_>>().join(" & ") + " \\\\\n"
+/// About how wide a number's text is once typeset. Digits are half an em in most fonts.
+fn ems(number: &str) -> f64 {
+    let each = |letter| match letter {
+        '.' | ',' | ' ' | '[' | ']' | '(' | ')' => 0.28,
+        '-' | '±' | '<' => 0.78,
+        'e' => 1.6,
+        _ => 0.5,
+    };
+    number.chars().map(each).sum()
 }
 
-fn phantom(text: &str) -> String {
-    if text.is_empty() { String::new() } else { format!("\\hphantom{{{}}}", escape(text)) }
+fn line(cells: impl Iterator<Item = String>) -> String {
+    cells.collect::<Vec<_>>().join(" & ") + " \\\\\n"
 }
 
 fn number_in_latex(text: String) -> String {
@@ -177,7 +190,9 @@ const GREEK: &str = "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θ
     ΛLambda ΞXi ΠPi ΣSigma ΦPhi ΨPsi ΩOmega \u{2126}Omega";
 const SYMBOLS: &str = "±pm ×times ·cdot ≤leq ≥geq ≈approx ≠neq →rightarrow ←leftarrow ∞infty √surd";
 /// Letters that pdflatex lacks in its default font encoding.
-const NEED_T1: &str = "ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲųſ";
+const NEED_T1: &str = "ÐÞðþĄąĐđĘęĮįŊŋŲų«»";
+/// Letters that it lacks altogether.
+const LACKING: &str = "ĦħĸĿŀŉŦŧ";
 
 /// Text that prints as itself.
 pub(crate) fn escape(text: &str) -> String {
@@ -207,7 +222,13 @@ pub(crate) fn escape(text: &str) -> String {
             '–' => write!(tex, "{{--}}"),
             '\u{212b}' => write!(tex, "\\AA{{}}"),
             '\u{a0}' | '\u{2009}' | '\u{202f}' => write!(tex, "~"),
-            ' '..='~' | '—' | '‘' | '’' | '“' | '”' | '…' => write!(tex, "{letter}"),
+            ' '..='~' => write!(tex, "{letter}"),
+            _ if "—‘’“”…¡¢£¥§©®¶¼½¾¿‰€™•".contains(letter) => {
+                write!(tex, "{letter}")
+            }
+            _ if NEED_T1.contains(letter) => {
+                write!(tex, "{{\\fontencoding{{T1}}\\selectfont {letter}}}")
+            }
             _ if let Some(name) = named(letter) => write!(tex, "$\\{name}$"),
             _ if let Some(sign) = script("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", letter) => {
                 write!(tex, "$^{{{sign}}}$")
@@ -215,7 +236,7 @@ pub(crate) fn escape(text: &str) -> String {
             _ if let Some(sign) = script("₀₁₂₃₄₅₆₇₈₉₊₋", letter) => {
                 write!(tex, "$_{{{sign}}}$")
             }
-            'À'..='ž' if !NEED_T1.contains(letter) => write!(tex, "{letter}"),
+            'À'..='ž' if !LACKING.contains(letter) => write!(tex, "{letter}"),
             // XeLaTeX and LuaLaTeX take any character. pdflatex would stop, so it gets the number.
             _ => write!(
                 tex,

@@ -31,7 +31,8 @@ fn table(table: &Table) -> String {
     text
 }
 
-pub(crate) fn escape(text: &str) -> String {
+/// Text that shows as itself.
+pub fn escape(text: &str) -> String {
     let letters: Vec<char> = one_line(text).chars().collect();
     let is_word = |at: usize| letters.get(at).is_some_and(|c| c.is_alphanumeric());
     let mut escaped = String::new();

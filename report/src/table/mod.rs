@@ -6,7 +6,7 @@ pub mod csv;
 mod excel;
 pub(crate) mod html;
 mod latex;
-mod markdown;
+pub mod markdown;
 mod pivot;
 mod samples;
 pub mod terminal;
@@ -15,6 +15,7 @@ mod word;
 use std::ops::Range;
 
 pub use cell::{Cell, Content, Mark, Notation, Number, Spread};
+pub use classes::PER_CLASS_METRICS;
 pub use pivot::Pivot;
 pub use samples::Tally;
 use schemars::JsonSchema;
@@ -220,16 +221,23 @@ impl Table {
         let (stub, widths) = self.widths();
         let total = |widths: &[usize]| widths.iter().map(|width| width + GAP).sum::<usize>();
         let fits = |columns: Range<usize>| total(&stub) + total(&widths[columns]) <= room + GAP;
-        let header = self.header(0..self.columns.len());
-        let whole = |line: &&Vec<Span>| line.iter().all(|span| fits(span.columns.clone()));
         let mut panels: Vec<Range<usize>> = Vec::new();
-        for span in header.iter().find(whole).unwrap_or(&header[header.len() - 1]) {
-            match panels.last_mut() {
-                Some(panel) if fits(panel.start..span.columns.end) => panel.end = span.columns.end,
-                _ => panels.push(span.columns.clone()),
+        // Each run of columns that is still to be placed, with the header line that divides it.
+        let mut pending = vec![(0..self.columns.len(), 0)];
+        while let Some((columns, level)) = pending.pop() {
+            if fits(columns.clone()) || level == self.depth() {
+                panels.push(columns);
+                continue;
             }
+            let mut runs: Vec<Range<usize>> = Vec::new();
+            for span in &self.header(columns)[level] {
+                match runs.last_mut() {
+                    Some(run) if fits(run.start..span.columns.end) => run.end = span.columns.end,
+                    _ => runs.push(span.columns.clone()),
+                }
+            }
+            pending.extend(runs.into_iter().rev().map(|run| (run, level + 1)));
         }
-        panels.resize(panels.len().max(1), 0..0);
         panels
     }
 }

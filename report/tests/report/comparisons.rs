@@ -27,7 +27,7 @@ fn one_split(group: u64, test: Test) -> Result<Table> {
     };
     let how = Comparison { test, ..Comparison::default() };
     Ok(Pivot::default()
-        .comparison(&scores, &how, &|score| Ok(classified(right(score), group)))?
+        .comparison(&scores, &how, &|score| Some(classified(right(score), group)))?
         .remove(0))
 }
 

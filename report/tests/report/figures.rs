@@ -76,7 +76,9 @@ fn gallery() -> Vec<(&'static str, Figure)> {
         let (level, unit, response) =
             ("Concentration".into(), Some("nM".into()), "ΔI (A cm⁻²)".into());
         let points = levels.enumerate().map(respond).collect();
-        Standards { shape: Shape::Logistic, points, level, unit, response }.calibrate().unwrap()
+        Standards { shape: Shape::Logistic, points, level, unit, response, response_unit: None }
+            .calibrate()
+            .unwrap()
     });
     let traces = swept(&["run 1", "run 2"], |run| Trace {
         points: (0..30_000)

@@ -80,9 +80,10 @@ impl Direction {
         learning: bool,
     ) -> Result<(), Error> {
         let (samples, total) = (timeline.samples(), timeline.total_rows());
-        let usage = Usage { rows: samples, total_rows: total };
-        self.input_weights.pack(machine, weights[INPUT_WEIGHTS].all(), Usage::once(total));
-        self.state_weights.pack(machine, weights[STATE_WEIGHTS].all(), usage);
+        // A prediction must not depend on the size of its batch.
+        let usage = |rows| if learning { Usage { rows, total_rows: total } } else { Usage::LARGE };
+        self.input_weights.pack(machine, weights[INPUT_WEIGHTS].all(), usage(total));
+        self.state_weights.pack(machine, weights[STATE_WEIGHTS].all(), usage(samples));
         self.state.reset(samples);
         self.memory.reset(samples);
         self.from_input.resize(samples.max(SPAN_ROWS));

@@ -45,7 +45,7 @@ impl Pass {
                 PREDICTED_VALUES / (inputs.steps(longest) * per_step.max(inputs.channels));
             let batch;
             (batch, rest) = rest.split_at(fitting.clamp(1, PREDICTED_SAMPLES).min(rest.len()));
-            self.forward(machine.unpaired(), weights, inputs, batch, None)?;
+            self.forward(machine, weights, inputs, batch, None)?;
             for (row, sample) in batch.iter().enumerate() {
                 outputs[sample * width..][..width].copy_from_slice(self.dense.outputs.row(row));
             }
@@ -106,6 +106,8 @@ impl Pass {
                 features.row_mut(row).copy_from_slice(inputs.sample(sample));
             }
         }
+        // These layers choose by the size of the batch, on which a prediction must not depend.
+        let machine = if dropout.is_some() { machine } else { machine.unpaired() };
         self.dense.forward(machine, dense, dropout)
     }
 }

@@ -32,6 +32,8 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
+    pub const LARGE: Self = Self { rows: usize::MAX, total_rows: usize::MAX };
+
     pub fn once(rows: usize) -> Self {
         Self { rows, total_rows: rows }
     }

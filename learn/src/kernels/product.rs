@@ -1,6 +1,7 @@
 //! The matrix product, in blocks that stay in the cache and pieces that cores can share.
 //!
-//! Sharing changes no bit of a result. Without pairing, neither do the other rows of the product.
+//! Sharing changes no bit of a result. Nor do the other rows of the product, unless their number
+//! decides whether it is paired.
 
 use std::cell::Cell;
 
@@ -134,7 +135,8 @@ impl Product<'_> {
                     tiles.right_step = columns.len();
                     tiles.ahead = panels.buffer[blocking.packed(next.0, next.1)].as_ptr();
                     tiles.ahead_step = columns.len().div_ceil(heights.parts);
-                    tiles.ahead_tile = tiles.ahead_step * tiles.depth;
+                    (tiles.ahead_tile, tiles.ahead_tiles) =
+                        (tiles.ahead_step * tiles.depth, heights.parts);
                 }
                 Right::Rows(matrix) => {
                     let corner = |(panel, block)| {
@@ -144,7 +146,7 @@ impl Product<'_> {
                     };
                     (tiles.right, tiles.right_step) = (corner((panel, block)), matrix.stride);
                     (tiles.ahead, tiles.ahead_step) = (corner(next), matrix.stride);
-                    tiles.ahead_tile = LINE;
+                    (tiles.ahead_tile, tiles.ahead_tiles) = (LINE, columns.len() / LINE + 1);
                     if blocking.paired {
                         prepared.reserve((DEPTH + 2) * WIDEST * LINE);
                         let packed = &mut prepared[..blocking.packed(panel, block).len()];

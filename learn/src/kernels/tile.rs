@@ -29,6 +29,8 @@ pub(super) struct Tiles {
     pub ahead: *const f32,
     pub ahead_step: usize,
     pub ahead_tile: usize,
+    /// The number of tiles after which all of it has been fetched.
+    pub ahead_tiles: usize,
     /// A second such stream, which runs on from tile to tile. Its stride counts bytes.
     pub upcoming: *const u8,
     pub upcoming_step: usize,
@@ -91,6 +93,10 @@ impl Tiles {
         self.start = self.start.wrapping_add(count * height * self.start_row);
         self.out = self.out.wrapping_add(count * height * self.out_row);
         self.ahead = self.ahead.wrapping_add(count * self.ahead_tile);
+        self.ahead_tiles = self.ahead_tiles.saturating_sub(count);
+        if self.ahead_tiles == 0 {
+            (self.ahead, self.ahead_step) = (self.right, 0);
+        }
         self.upcoming = self.upcoming.wrapping_add(count * self.depth * self.upcoming_step);
     }
 

@@ -146,7 +146,7 @@ impl<'a> Machine<'a> {
         Ok(Self { set, pairs: *PAIRS && set.lanes() > 1, host })
     }
 
-    /// One on which each row of a product is the same whatever the other rows are.
+    /// One on which the number of rows in a product decides nothing.
     pub fn unpaired(self) -> Self {
         Self { pairs: false, ..self }
     }

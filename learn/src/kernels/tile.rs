@@ -167,12 +167,12 @@ impl Tiles {
                 }
             }
             for _ in 0..triples {
-                for _ in 0..fetches {
-                    prefetch(ahead);
-                    prefetch(upcoming);
-                    ahead = ahead.wrapping_add(self.ahead_step * (3 / fetches));
-                    upcoming = upcoming.wrapping_add(self.upcoming_step * (3 / fetches));
+                for i in 0..fetches {
+                    prefetch(ahead.wrapping_add(i * self.ahead_step));
                 }
+                prefetch(upcoming);
+                ahead = ahead.wrapping_add(3 * self.ahead_step);
+                upcoming = upcoming.wrapping_add(3 * self.upcoming_step);
 
                 let b0 = read_row::<S, WIDTH>(simd, right);
                 let b1 = read_row::<S, WIDTH>(simd, right.add(width));

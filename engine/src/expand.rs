@@ -35,6 +35,10 @@ impl<T> ByPoint<T> {
             .find_map(|axes| self.values.get(&point.only(|axis| axes.contains(&axis))))
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.values.values()
+    }
+
     fn insert(&mut self, point: Point, value: T) {
         if !self.axis_sets.iter().any(|axes| axes.iter().copied().eq(point.axes())) {
             self.axis_sets.push(point.axes().collect());
@@ -62,6 +66,8 @@ struct At {
     size: usize,
 }
 
+type Attempt<'a> = dyn FnMut(&mut Graph, &At) -> Result<(), Stop> + 'a;
+
 /// The tasks that one step takes as input.
 #[derive(Default)]
 struct Inputs {
@@ -74,9 +80,17 @@ struct Inputs {
 impl Graph {
     /// Decodes a node for every choice of its own axes. Gives `false` if there are too many.
     pub(crate) fn decode_all(&mut self, node: usize) -> bool {
+        self.try_all(node, &mut |graph, at| graph.step(node, &at.point).map(drop))
+    }
+
+    /// Checks a node at every point. Gives `false` if there are too many.
+    pub(crate) fn check_all(&mut self, node: usize) -> bool {
+        self.try_all(node, &mut |graph, at| graph.resolve(node, at).map(drop))
+    }
+
+    fn try_all(&mut self, node: usize, attempt: &mut Attempt) -> bool {
         let start = At { point: Point::default(), size: 1 };
-        let mut attempt = |graph: &mut Self, at: &At| graph.step(node, &at.point).map(drop);
-        !matches!(self.fork(node, start, &|_| Gather::Every, &mut attempt), Err(Stop::TooLarge))
+        !matches!(self.fork(node, start, &|_| Gather::Every, attempt), Err(Stop::TooLarge))
     }
 
     /// The tasks of a node at every point that extends `point`.
@@ -128,7 +142,7 @@ impl Graph {
         node: usize,
         at: At,
         gathers: &dyn Fn(&str) -> Gather,
-        attempt: &mut dyn FnMut(&mut Self, &At) -> Result<(), Stop>,
+        attempt: &mut Attempt,
     ) -> Result<(), Stop> {
         if self.experiment.sweep.excludes(&at.point) {
             return Ok(());

@@ -100,10 +100,16 @@ impl Graph {
             errors: Diagnostics::default(),
         };
         graph.experiment.sweep.counter("repeat", graph.experiment.repeats);
-        if (0..count).all(|node| graph.decode_all(node)) {
-            for node in sinks.unwrap_or_default() {
+        if (0..count).all(|node| graph.decode_all(node))
+            && let Some(sinks) = sinks
+        {
+            for node in sinks {
                 let tasks = graph.expand(node, &Point::default());
                 graph.roots.extend(tasks);
+            }
+            // A node that cannot be decoded hides its inputs, which may have errors of their own.
+            if graph.steps.iter().any(|steps| steps.values().any(Option::is_none)) {
+                _ = (0..count).all(|node| graph.check_all(node));
             }
         }
         errors.append(std::mem::take(&mut graph.errors));

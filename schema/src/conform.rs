@@ -22,7 +22,7 @@ pub fn conform(
 ) -> Option<Value> {
     let options = alternatives(schema);
     if options.iter().all(|option| tag(option).is_some()) {
-        return tagged(value, &options, name, errors);
+        return tagged(value, &options, name, owner, errors);
     }
     let mut nearest: Option<Diagnostics> = None;
     for option in &options {
@@ -83,7 +83,13 @@ fn mismatch(value: &Yaml, schema: &Value, options: &[&Value], name: &str) -> Dia
 }
 
 /// A mapping whose `type` key picks among the options.
-fn tagged(value: &Yaml, options: &[&Value], name: &str, errors: &mut Diagnostics) -> Option<Value> {
+fn tagged(
+    value: &Yaml,
+    options: &[&Value],
+    name: &str,
+    owner: Span,
+    errors: &mut Diagnostics,
+) -> Option<Value> {
     let tags = || options.iter().filter_map(|option| tag(option));
     let short = [Entry { key: "type".into(), key_span: value.span, value: value.clone() }];
     let entries = if value.text().is_some() { &short[..] } else { value.entries() };
@@ -98,7 +104,7 @@ fn tagged(value: &Yaml, options: &[&Value], name: &str, errors: &mut Diagnostics
         errors.push(error.hint(suggest(text, tags())));
         return None;
     };
-    mapping(entries, option, text, value.span, errors)
+    mapping(entries, option, text, owner, errors)
 }
 
 fn mapping(

@@ -58,7 +58,6 @@ pub fn repository(path: &str) -> PathBuf {
 }
 
 /// A path in the folder of real data.
-#[allow(dead_code)]
 pub fn real_data(path: &str) -> PathBuf {
     let folder = std::env::var_os("LABSWEEP_DATA").expect("LABSWEEP_DATA names the real data");
     repository("").join(folder).join(path)

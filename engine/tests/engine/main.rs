@@ -1,0 +1,6 @@
+//! Tests of the engine with toy nodes.
+
+mod edits;
+mod growth;
+mod scheduling;
+mod toy;

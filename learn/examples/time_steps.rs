@@ -47,7 +47,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let (steps, batch_size, channels): (usize, usize, usize) =
         (steps.parse()?, batch_size.parse()?, channels.parse()?);
-    let samples = batch_size * if steps == 1 { 50 } else { 2 };
+    let samples =
+        if steps == 1 { 50_000_usize.next_multiple_of(batch_size) } else { 2 * batch_size };
     let values = (0..samples * steps * channels).map(|i| ((i * i % 1009) as f32).sin()).collect();
     let inputs = Inputs { channels, offsets: (0..=samples).map(|i| i * steps).collect(), values };
     let index = (0..CLASSES as u32).cycle().take(samples).collect();

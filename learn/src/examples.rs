@@ -72,6 +72,19 @@ impl Targets {
         }
     }
 
+    pub(crate) fn select(&self, samples: &[usize]) -> Self {
+        match *self {
+            Self::Classes { count, ref index } => Self::Classes {
+                count,
+                index: samples.iter().map(|&sample| index[sample]).collect(),
+            },
+            Self::Values { width, ref values } => {
+                let selected = samples.iter().flat_map(|sample| &values[sample * width..][..width]);
+                Self::Values { width, values: selected.copied().collect() }
+            }
+        }
+    }
+
     pub(crate) fn are_classes(&self) -> bool {
         matches!(self, Self::Classes { .. })
     }

@@ -47,13 +47,19 @@ impl Loss<'_> {
             Targets::Classes { index, .. } => {
                 let class = index[sample] as usize;
                 let weight = self.class_weights.map_or(1.0, |weights| weights[class]);
-                let (own, predicted) = (outputs[class], first_largest(outputs));
-                let largest = outputs[predicted];
+                let own = outputs[class];
+                // A tie goes to the first class. Free of branches, which would be mispredicted.
+                let rivals = outputs.iter().enumerate();
+                let is_beaten = rivals.fold(false, |beaten, (i, &rival)| {
+                    beaten | (rival > own) | ((rival == own) & (i < class))
+                });
+                let (largest, sum) = exponentiate(outputs);
                 // Taken from the raw outputs, since a tiny probability rounds to zero.
-                let loss = softmax(outputs).ln() + (largest - own);
-                outputs[class] -= 1.0;
-                outputs.iter_mut().for_each(|output| *output *= weight * scale);
-                let correct = Some(u64::from(predicted == class));
+                let loss = (largest - own) + sum.ln();
+                let (factor, own_gradient) = (weight * scale / sum, outputs[class] - sum);
+                outputs.iter_mut().for_each(|output| *output *= factor);
+                outputs[class] = own_gradient * factor;
+                let correct = Some(u64::from(!is_beaten));
                 Tally { samples: 1, loss: f64::from(weight * loss), correct }
             }
             Targets::Values { width, values } => {
@@ -69,15 +75,20 @@ impl Loss<'_> {
     }
 }
 
-/// Turns raw outputs into probabilities, and returns the sum of `exp(output − largest output)`.
-pub(crate) fn softmax(outputs: &mut [f32]) -> f32 {
-    let largest = outputs[first_largest(outputs)];
-    outputs.iter_mut().for_each(|output| *output = (*output - largest).exp());
-    let sum: f32 = outputs.iter().sum();
+/// Turns raw outputs into probabilities.
+pub(crate) fn softmax(outputs: &mut [f32]) {
+    let (_, sum) = exponentiate(outputs);
     outputs.iter_mut().for_each(|output| *output /= sum);
-    sum
 }
 
-fn first_largest(values: &[f32]) -> usize {
-    (1..values.len()).fold(0, |best, i| if values[i] > values[best] { i } else { best })
+/// Replaces each output by `exp(output − largest)`. Returns the largest output, and their new sum.
+#[inline]
+fn exponentiate(outputs: &mut [f32]) -> (f32, f32) {
+    let largest = outputs.iter().fold(f32::NEG_INFINITY, |a, &b| if b > a { b } else { a });
+    let mut sum = 0.0;
+    for output in outputs {
+        *output = (*output - largest).exp();
+        sum += *output;
+    }
+    (largest, sum)
 }

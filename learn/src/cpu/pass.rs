@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::dense::Dense;
 use super::stack::Stack;
-use crate::kernels::{Dropout, Machine, Matrix};
+use crate::kernels::{Dropout, Machine, Matrix, prefetch};
 use crate::layout::Layout;
 use crate::{Error, Inputs, Loss, Tally};
 
@@ -64,11 +64,14 @@ impl Pass {
         let mut sorted = std::mem::take(&mut self.batch);
         batch.clone_into(&mut sorted);
         self.sort(inputs, &mut sorted);
+
         self.forward(machine, weights, inputs, &sorted, Some(dropout))?;
 
+        // Gathered in one tight loop, the waits for memory overlap.
+        let loss = Loss { targets: &loss.targets.select(&sorted), ..loss };
         let (mut tally, share) = (Tally::default(), 1.0 / batch.len() as f32);
-        for (row, &sample) in sorted.iter().enumerate() {
-            tally += loss.score(sample, self.dense.outputs.row_mut(row), share);
+        for row in 0..batch.len() {
+            tally += loss.score(row, self.dense.outputs.row_mut(row), share);
         }
         self.batch = sorted;
 
@@ -101,9 +104,13 @@ impl Pass {
             stack.load(inputs, batch);
             stack.forward(machine, recurrent, dropout, features)?;
         } else {
+            // Samples are equally long, and lie all over the memory: ask for all before waiting for one.
+            let (values, width) =
+                (&inputs.values[inputs.offsets[0] * inputs.channels..], features.columns());
+            batch.iter().for_each(|sample| prefetch(&values[sample * width]));
             features.resize(batch.len());
             for (row, &sample) in batch.iter().enumerate() {
-                features.row_mut(row).copy_from_slice(inputs.sample(sample));
+                features.row_mut(row).copy_from_slice(&values[sample * width..][..width]);
             }
         }
         // These layers choose by the size of the batch, on which a prediction must not depend.

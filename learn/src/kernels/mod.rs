@@ -25,4 +25,5 @@ pub(crate) use matrix::{Matrix, Rows};
 pub(crate) use operand::{Left, Start};
 pub(crate) use panels::{Panels, Usage};
 pub(crate) use product::{multiply, multiply_and_fetch};
+pub(crate) use tile::prefetch;
 pub(crate) use update::{Rule, Update};

@@ -260,8 +260,9 @@ unsafe fn read_row<S: Simd, const WIDTH: usize>(simd: S, values: *const f32) -> 
     row
 }
 
+/// Starts bringing a line of memory into the cache.
 #[inline(always)]
-fn prefetch<T>(address: *const T) {
+pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, whatever the address.
     unsafe {

@@ -199,7 +199,8 @@ impl<'a> Reader<'a> {
         };
     }
 
-    fn data(&self, row: &Row, block: &mut Block) -> Result<(), Fault> {
+    /// Takes a row that is known to be data.
+    pub fn data(&self, row: &Row, block: &mut Block) -> Result<(), Fault> {
         let fault = |column, message| Fault { line: row.line, column, message };
         if row.width() > self.columns.len() {
             let message = format!(

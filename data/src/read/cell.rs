@@ -10,7 +10,6 @@ use crate::Quantity;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Cell {
     /// Stored as a number by a binary format.
-    #[expect(dead_code)]
     Number(f64),
     /// Without surrounding space. An empty cell is empty text.
     Text(String),
@@ -37,7 +36,14 @@ impl Cell {
     pub fn text(&self) -> Cow<'_, str> {
         match self {
             Self::Number(number) if number.is_nan() => "".into(),
-            Self::Number(number) => number.to_string().into(),
+            Self::Number(number) => {
+                // A label that was stored in single precision is 0.1, not 0.10000000149.
+                let single = Some(*number as f32).filter(|it| f64::from(*it) == *number);
+                let short = single.map(|it| it.to_string()).filter(|it| {
+                    it.contains('.') && it.trim_start_matches(['-', '0', '.']).len() < 7
+                });
+                short.unwrap_or_else(|| number.to_string()).into()
+            }
             Self::Text(text) => text.into(),
         }
     }

@@ -135,7 +135,7 @@ fn pair_up(
     if kind == Ids::Files && join.key.is_empty() {
         bail!(
             "no column names the files, such as `{}`; state the `key`, or write `key: none` if the \
-             rows are in the alphabetical order of the files",
+             rows are in the order of the files' names",
             ids[0]
         );
     }

@@ -5,11 +5,11 @@ use indexmap::IndexMap;
 
 use super::block::{Block, spot};
 use super::cell::{Cell, brief, is_blank, listed};
-use super::heading::{Heading, fold};
-use super::roles::{Roles, is_ordered, numbered};
+use super::heading::{Heading, Kind, fold};
+use super::roles::{Roles, is_ordered, likely_axis, numbered};
 use super::samples::Samples;
 use super::sheet::Sheet;
-use super::{Layout, Load, Missing, stamp, titled};
+use super::{Column, Layout, Load, Missing, stamp, titled};
 use crate::{Channel, Coded, Grid, Ragged};
 
 pub struct Arranger<'a> {
@@ -26,7 +26,7 @@ pub fn samples(mut sheet: Sheet, load: &Load, layout: Option<Layout>) -> Result<
         let meant = |it: &&mut Heading| it.unit.is_none() && fold(&it.name) == fold(name);
         sheet.columns.iter_mut().filter(meant).for_each(|column| column.unit = Some(unit.clone()));
     }
-    if sheet.depth > 1 && layout != Some(Layout::Rows) {
+    if sheet.depth() > 1 && layout != Some(Layout::Rows) {
         bail!("an array of three dimensions holds a series in each row; write `layout: rows`");
     }
     let roles = Roles::assign(&sheet, load, layout)?;
@@ -132,7 +132,7 @@ impl Arranger<'_> {
     fn rows(mut self) -> Result<Samples> {
         let (count, width) = (self.block.lines.len(), self.roles.wanted.numbers.len());
         let (axis, times) = self.titled_times()?;
-        let depth = self.sheet.depth;
+        let depth = self.sheet.depth();
         if width % depth != 0 {
             bail!(
                 "an array of three dimensions is read whole; remove `values`, and add a `crop` node"
@@ -174,20 +174,22 @@ impl Arranger<'_> {
 
     /// The times of a series that runs along a row: a vector beside the array, or the titles.
     fn titled_times(&self) -> Result<(Channel, Vec<f64>)> {
-        let (columns, depth) = (&self.roles.wanted.numbers, self.sheet.depth);
+        let (columns, depth) = (&self.roles.wanted.numbers, self.sheet.depth());
         let counted = (Channel::named("step"), Grid::counting(columns.len() / depth).0);
-        if let Some(time) = &self.load.time {
-            let Some(name) = Some(time.to_string()).filter(|_| !time.is_none()) else {
-                return Ok(counted);
-            };
-            let found = self.sheet.across.iter().find(|(known, _)| fold(known) == fold(&name));
-            let (name, cells) = found.with_context(|| match self.sheet.across.is_empty() {
+        if self.load.time.as_ref().is_some_and(Column::is_none) {
+            return Ok(counted);
+        }
+        if let Some(name) =
+            self.load.time.as_ref().map(Column::to_string).or_else(|| likely_axis(self.sheet))
+        {
+            let found = self.sheet.across().iter().find(|(known, _)| fold(known) == fold(&name));
+            let (name, cells) = found.with_context(|| match self.sheet.across().is_empty() {
                 true => {
                     "with `layout: rows` the times are the column titles; remove `time`".to_owned()
                 }
                 false => format!(
                     "`time` names `{name}`, but the vectors as long as a row are {}",
-                    listed(self.sheet.across.iter().map(|it| &it.0))
+                    listed(self.sheet.across().iter().map(|it| &it.0))
                 ),
             })?;
             let time = |column: &usize| match cells.get(column / depth) {
@@ -195,7 +197,7 @@ impl Arranger<'_> {
                 _ => bail!("`{name}` has no number for column {}", column + 1),
             };
             return Ok((
-                Channel::named(name),
+                Heading::new(name, 0, Kind::Numbers).channel(),
                 columns.iter().step_by(depth).map(time).collect::<Result<_>>()?,
             ));
         }

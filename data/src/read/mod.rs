@@ -10,6 +10,7 @@ mod block;
 mod cell;
 mod format;
 mod heading;
+mod inspect;
 mod join;
 mod layout;
 mod outline;
@@ -22,17 +23,21 @@ mod stamp;
 mod stream;
 mod table;
 mod titled;
-mod unit;
+pub(crate) mod unit;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
+pub use inspect::{Inspection, inspect};
 pub use settings::{
     As, Column, Dates, Decimal, Header, Join, Joined, Layout, Load, Missing, Paths, Place,
     Unmatched,
 };
 pub use table::Table;
+
+pub(crate) use cell::listed;
+pub(crate) use heading::fold;
 
 use crate::{Coded, Dataset, Metadata};
 
@@ -60,8 +65,7 @@ impl Load {
                 parts.iter().map(|(part, paths)| (format!("path.{part}"), paths.clone())).collect()
             }
         };
-        // The order of a mapping's keys is not meant to matter.
-        roles.sort_by_key(|(role, _)| (role != "path.train", role.clone()));
+        roles.sort_by_key(|(role, _)| role != "path.train");
         let role = |at: usize| if at == 0 { "join".to_owned() } else { format!("join.{}", at + 1) };
         roles.extend(
             self.join.iter().enumerate().map(|(at, join)| (role(at), join.settings().path)),

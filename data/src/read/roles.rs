@@ -68,7 +68,8 @@ impl Roles {
                 .collect();
             values = roles.measured(sheet, load, layout, &free);
             let kept: HashSet<_> = values.iter().collect();
-            roles.set_aside = free.iter().copied().filter(|at| !kept.contains(at)).collect();
+            let aside = |at: &usize| !kept.contains(at) && sheet.main().is_none();
+            roles.set_aside = free.iter().copied().filter(aside).collect();
         }
         if values.is_empty() {
             let known = listed(columns.iter().map(Heading::shown));
@@ -78,6 +79,7 @@ impl Roles {
         let describes = |&at: &usize| match layout {
             _ if named.contains(&at) => true,
             _ if measured.contains(&at) || columns[at].kind == Kind::Empty => false,
+            _ if sheet.main().is_some() && columns[at].over.is_some() => false,
             None | Some(Layout::Rows) => true,
             Some(Layout::Columns) => false,
             Some(Layout::Long | Layout::Files) => roles.is_constant(sheet, layout, at),
@@ -209,6 +211,8 @@ pub fn is_time(column: &Heading) -> bool {
         "cyc",
         "wavelength",
         "wavenumber",
+        "wave",
+        "lambda",
         "frequency",
         "freq",
     ];
@@ -244,15 +248,25 @@ pub fn likely_time(sheet: &Sheet, free: impl Fn(usize) -> bool) -> Option<usize>
         free(at) && matches!(sheet.columns[at].kind, Kind::Numbers | Kind::Timestamps)
     };
     let candidates = || (0..sheet.columns.len()).filter(usable);
-    let first = candidates().next().filter(|_| sheet.main().is_none() && sheet.head.len() > 2)?;
+    let first = candidates().next().filter(|_| sheet.head.len() > 1)?;
     let others =
         (0..sheet.columns.len()).any(|at| at != first && sheet.columns[at].kind == Kind::Numbers);
     let named = candidates().find(|&at| is_time(&sheet.columns[at])).filter(|_| others);
-    let steps: Vec<_> =
-        sheet.numbers(first).zip(sheet.numbers(first).skip(1)).map(|(a, b)| b - a).collect();
-    let even = !steps.is_empty() && steps.iter().all(|step| (step / steps[0] - 1.0).abs() < 0.25);
+    let steps: Vec<_> = sheet
+        .numbers(first)
+        .zip(sheet.numbers(first).skip(1))
+        .map(|(a, b)| (b - a).abs())
+        .collect();
+    let even = steps.len() > 1 && steps.iter().all(|step| (step / steps[0] - 1.0).abs() < 0.25);
     match named {
         Some(named) if !even || is_count(sheet, first) => Some(named),
         _ => (even && others).then_some(first),
     }
+}
+
+/// The one vector beside the main array that can be the times along its rows.
+pub fn likely_axis(sheet: &Sheet) -> Option<String> {
+    let number = |cell: &Cell| if let Cell::Number(number) = cell { *number } else { f64::NAN };
+    let mut axes = sheet.across().iter().filter(|(_, cells)| is_ordered(cells.iter().map(number)));
+    axes.next().filter(|_| axes.next().is_none()).map(|(name, _)| name.clone())
 }

@@ -1,6 +1,7 @@
 //! What a user can say about how files are read. The doc comments are the help text.
 
-use indexmap::IndexMap;
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -45,11 +46,11 @@ pub struct Load {
     pub title_pattern: Option<String>,
     /// New names for labels of the target, as in `{Blank: 0 mM}`. Labels of one name are merged.
     #[serde(default)]
-    pub relabel: IndexMap<String, String>,
+    pub relabel: BTreeMap<String, String>,
     /// The unit to bring a column to, as in `{current: nA, time: s}`. A column that states no unit
     /// is taken to be in it already.
     #[serde(default)]
-    pub units: IndexMap<String, String>,
+    pub units: BTreeMap<String, String>,
     /// In the `columns` layout, how many neighbouring columns make one series, its own times
     /// first. Write 2 for pairs of columns.
     #[schemars(range(min = 2))]
@@ -106,7 +107,7 @@ pub struct Place {
 #[serde(untagged)]
 pub enum Paths {
     List(Vec<String>),
-    Parts(IndexMap<String, Vec<String>>),
+    Parts(BTreeMap<String, Vec<String>>),
 }
 
 impl Default for Paths {

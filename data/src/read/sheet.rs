@@ -1,42 +1,75 @@
 //! One table of one file: its columns are known, and its rows are ready to be read.
 
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, bail};
 
 use super::block::{Block, Reader, Wanted};
 use super::cell::{Cell, Notation, Row};
+use super::format::arrays::Arrays;
 use super::format::lines::SPACE;
-use super::format::{self, Content};
+use super::format::{self, Content, Format, HEAD_ROWS};
 use super::heading::{self, Heading, Kind};
 use super::{Decimal, Header, Place, outline, stream};
 
 pub struct Sheet {
+    pub format: Format,
     pub columns: Vec<Heading>,
     /// The first rows of data.
     pub head: Vec<Row>,
     /// The rows of the file that name the columns.
-    #[expect(dead_code)]
     pub header: Vec<usize>,
     pub notation: Notation,
     pub na: Vec<String>,
-    /// Vectors with an entry for each column of the main array, such as its wavelengths.
-    pub across: Vec<(String, Vec<Cell>)>,
-    /// How many neighbouring columns make one step, in an array of three dimensions.
-    pub depth: usize,
     pub content: Content,
 }
 
 impl Sheet {
     /// A table that is read for its labels is `worded`: it may hold no numbers.
     pub fn open(path: &Path, place: &Place, na: &[String], worded: bool) -> Result<Self> {
-        let content = format::open(path, place)?;
-        let (mut rows, whole, separator) = match &content {
+        let (format, content) = format::open(path, place)?;
+        let (columns, head, header, notation) =
+            (Vec::new(), Vec::new(), Vec::new(), Notation::PLAIN);
+        let mut sheet = Self { format, columns, head, header, notation, na: na.to_vec(), content };
+        match &sheet.content {
             Content::Text(text) => {
-                let (rows, whole) = text.head();
-                (rows, whole, Some(text.separator))
+                let ((rows, whole), separator) = (text.head(), text.separator);
+                sheet.survey(rows, whole, Some(separator), place, worded)?;
             }
-        };
+            Content::Cells(cells) => {
+                let whole = cells.rows.len() <= HEAD_ROWS;
+                let rows = cells.rows.iter().take(HEAD_ROWS).cloned().collect();
+                sheet.survey(rows, whole, None, place, worded)?;
+            }
+            Content::Arrays(arrays) => {
+                sheet.columns = arrays.headings();
+                let count = arrays.rows.min(HEAD_ROWS).min(1_000_000 / sheet.columns.len() + 10);
+                sheet.head = (0..count).map(|row| arrays.row(row)).collect();
+                for (at, column) in sheet.columns.iter_mut().enumerate() {
+                    let kind = heading::kind(sheet.head.iter().map(|row| row.get(at)), na);
+                    let numbers =
+                        kind == Kind::Empty && (count < arrays.rows || column.over.is_some());
+                    column.kind = if numbers { Kind::Numbers } else { kind };
+                }
+            }
+        }
+        for at in 0..sheet.columns.len() {
+            let whole = sheet.numbers(at).take(100).all(|number| number.fract() == 0.0);
+            sheet.columns[at].whole = whole;
+        }
+        Ok(sheet)
+    }
+
+    /// Finds the table in the first `rows`, which are all if they are `whole`.
+    fn survey(
+        &mut self,
+        mut rows: Vec<Row>,
+        whole: bool,
+        separator: Option<u8>,
+        place: &Place,
+        worded: bool,
+    ) -> Result<()> {
         if separator == Some(SPACE) {
             rows.iter_mut()
                 .filter(|row| row.first() == "#")
@@ -46,26 +79,22 @@ impl Sheet {
         if rows.is_empty() {
             bail!("there is nothing in it");
         }
-        let outline = outline::find(&rows, place.header.as_ref(), na, worded)?;
+        let outline = outline::find(&rows, place.header.as_ref(), &self.na, worded)?;
         let mut head = rows.split_off(outline.first);
         head.retain(|row| !outline::is_rule(row));
         if head.is_empty() {
-            bail!(
-                "there are no rows of data under the header on row {}",
-                rows[rows.len() - 1].line
-            );
+            bail!("there are no rows of data under the header");
         }
         let mut header = outline.header;
         let width = width(&mut header, &head, separator)?;
-        let kind = |column| match heading::kind(head.iter().map(|row| row.get(column)), na) {
+        let titled = |column| header.iter().any(|row| !row.get(column).is_empty());
+        let kind = |column| match heading::kind(head.iter().map(|row| row.get(column)), &self.na) {
             // Numbers may follow, and must not be taken for metadata then.
-            Kind::Empty if !whole && header.iter().any(|row| !row.get(column).is_empty()) => {
-                Kind::Numbers
-            }
+            Kind::Empty if !whole && titled(column) => Kind::Numbers,
             kind => kind,
         };
         let kinds: Vec<_> = (0..width).map(kind).collect();
-        let notation = match place.decimal {
+        self.notation = match place.decimal {
             Some(mark) => Notation { mark, grouped: true },
             None => notation(&head, &kinds, separator)?,
         };
@@ -73,32 +102,35 @@ impl Sheet {
         if separator == Some(b',') && header.is_empty() && !stated {
             check_commas(rows.last(), &head)?;
         }
-        let mut sheet = Self {
-            columns: heading::headings(&header, &kinds, notation),
-            head,
-            header: header.iter().map(|row| row.line).collect(),
-            notation,
-            na: na.to_vec(),
-            across: Vec::new(),
-            depth: 1,
-            content,
-        };
-        for at in 0..width {
-            let whole = sheet.numbers(at).take(100).all(|number| number.fract() == 0.0);
-            sheet.columns[at].whole = whole;
-        }
-        Ok(sheet)
+        self.columns = heading::headings(&header, &kinds, self.notation);
+        self.header = header.iter().map(|row| row.line).collect();
+        self.head = head;
+        Ok(())
+    }
+
+    pub fn arrays(&self) -> Option<&Arrays> {
+        if let Content::Arrays(arrays) = &self.content { Some(arrays) } else { None }
     }
 
     /// The columns of the main array, in a file of arrays.
-    pub fn main(&self) -> Option<std::ops::Range<usize>> {
-        None
+    pub fn main(&self) -> Option<Range<usize>> {
+        self.arrays()?.main.clone()
+    }
+
+    /// See [`Arrays::across`].
+    pub fn across(&self) -> &[(String, Vec<Cell>)] {
+        self.arrays().map_or(&[], |arrays| &arrays.across)
+    }
+
+    /// See [`Arrays::depth`].
+    pub fn depth(&self) -> usize {
+        self.arrays().map_or(1, |arrays| arrays.depth)
     }
 
     /// The numbers of a column in the head.
     pub fn numbers(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
         self.head.iter().filter_map(move |row| match row.get(column) {
-            Cell::Number(number) => Some(*number),
+            Cell::Number(number) => Some(*number).filter(|number| !number.is_nan()),
             Cell::Text(text) => self.notation.number(text),
         })
     }
@@ -106,10 +138,22 @@ impl Sheet {
     /// Reads every row, which can be done once.
     pub fn read(&mut self, wanted: &Wanted) -> Result<Block> {
         let reader = Reader::new(&self.columns, &self.head, self.notation, &self.na, wanted);
-        let block = match &mut self.content {
-            Content::Text(text) => stream::read(text, self.head[0].line, &reader),
-        };
-        reader.finish(block?)
+        let (mut block, first) = (reader.block(), self.head[0].line);
+        match &mut self.content {
+            Content::Text(text) => block = stream::read(text, first, &reader)?,
+            Content::Cells(cells) => {
+                for row in cells.rows.iter().filter(|row| row.line >= first) {
+                    if block.fault.is_none() {
+                        reader.row(row, &mut block);
+                    }
+                }
+            }
+            Content::Arrays(arrays) => {
+                let mut rows = (0..arrays.rows).map(|row| arrays.row(row));
+                block.fault = rows.try_for_each(|row| reader.data(&row, &mut block)).err();
+            }
+        }
+        reader.finish(block)
     }
 }
 

@@ -94,7 +94,7 @@ pub fn samples(arranger: Arranger) -> Result<Samples> {
     let titles: Vec<_> = (0..width).step_by(span).map(title).collect();
     samples.names = Some(distinct(&titles));
     samples.metadata.insert(TITLE.to_owned(), titles.into_iter().collect());
-    for (name, cells) in &sheet.across {
+    for (name, cells) in sheet.across() {
         let text = |column: &usize| {
             cells.get(*column).map(|it| it.text().into_owned()).unwrap_or_default()
         };

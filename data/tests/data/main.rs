@@ -1,5 +1,9 @@
 //! The data crate, tested through its public interface.
 
+mod damage;
+mod expressions;
 mod folder;
+mod formats;
 mod layouts;
+mod signals;
 mod spellings;

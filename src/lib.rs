@@ -9,6 +9,7 @@ mod project;
 mod reference;
 mod results;
 mod session;
+mod survey;
 
 use std::process::ExitCode;
 

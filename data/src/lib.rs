@@ -4,7 +4,9 @@
 
 pub mod augment;
 mod column;
+pub mod combine;
 mod dataset;
+pub mod expression;
 pub mod leakage;
 mod lineage;
 pub mod normalize;
@@ -12,7 +14,9 @@ pub mod outlier;
 mod part;
 mod quantity;
 pub mod read;
+mod refusal;
 pub mod segment;
+pub mod signal;
 pub mod simulate;
 pub mod split;
 pub mod statistics;
@@ -24,5 +28,6 @@ pub use dataset::{About, Dataset, Grouping, Metadata};
 pub use lineage::{Key, Lineage, Source};
 pub use part::{Part, Parts, TRAIN, VALIDATION};
 pub use quantity::Quantity;
+pub use refusal::Refusal;
 pub use target::{Label, Targets};
 pub use values::{Channel, Form, Grid, Shape, Times, Values};

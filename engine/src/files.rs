@@ -122,6 +122,13 @@ impl Finder {
     }
 }
 
+/// The files of each of `wanted`, as a node in `folder` would be given them.
+pub fn find_files(folder: &Path, wanted: &[Wanted]) -> Result<Vec<Arc<[File]>>> {
+    let mut finder = Finder::new(folder);
+    wanted.iter().for_each(|wanted| finder.note_side_files(wanted));
+    wanted.iter().map(|wanted| finder.find(wanted)).collect()
+}
+
 fn tidy(path: &Path) -> PathBuf {
     path.components().filter(|piece| *piece != Component::CurDir).collect()
 }

@@ -26,7 +26,7 @@ mod wiring;
 
 pub use check::{Check, Facts, Kind};
 pub use context::{Cancelled, Context, Input};
-pub use files::{File, Wanted};
+pub use files::{File, Wanted, find_files};
 pub use graph::{Bindings, Graph, Selection, TaskId};
 pub use labsweep_cache::{Artifact, Blob};
 pub use node::{AtPrediction, Cost, Gather, Node, Output};

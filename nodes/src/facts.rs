@@ -1,5 +1,8 @@
 //! What nodes tell those that follow them, so that mistakes show before any data is read.
 
+use labsweep_data::Refusal;
+use labsweep_engine::{Check, Facts, Kind};
+
 /// The name of each part that is held out.
 pub const HELD_OUT: &str = "held out";
 /// The name of a node that has been fitted, after which nothing may be split.
@@ -10,3 +13,37 @@ pub const TASK: &str = "task";
 pub const METRIC: &str = "metric";
 /// The name of each part that has been scored.
 pub const SCORED: &str = "scored";
+
+/// The facts of one or more datasets of one kind taken together, and how many there are.
+pub(crate) fn of_like_datasets(check: &mut Check) -> (Facts, usize) {
+    let inputs = check.inputs(&[Kind::Series, Kind::Table]);
+    let mut all = inputs[0].clone();
+    for facts in &inputs[1..] {
+        if facts.kind != all.kind {
+            let message = format!("one input gives {} and another {}", all.kind, facts.kind);
+            check.refuse("input", message, "name nodes that give the same kind");
+        }
+        for (name, value) in [HELD_OUT, FITTED]
+            .into_iter()
+            .flat_map(|name| facts.all(name).map(move |it| (name, it)))
+        {
+            if all.all(name).all(|known| known != value) {
+                all = all.with(name, value);
+            }
+        }
+    }
+    (all, inputs.len())
+}
+
+pub(crate) fn refuse_unless(checked: Result<(), Refusal>, check: &mut Check) {
+    if let Err(Refusal { key, message, hint }) = checked {
+        check.refuse(key, message, hint);
+    }
+}
+
+/// Refuses a key with an error that has its hint after a semicolon.
+pub(crate) fn refuse_with(error: &anyhow::Error, key: &str, check: &mut Check) {
+    let text = format!("{error:#}");
+    let (message, hint) = text.rsplit_once("; ").unwrap_or((&text, "correct it"));
+    check.refuse(key, message, hint);
+}

@@ -7,24 +7,43 @@ pub mod facts;
 pub mod value;
 
 mod augment;
+mod baseline;
+mod concat;
+mod crop;
+mod derive;
 mod evaluate;
+mod filter;
+mod impute;
 mod load;
 mod normalize;
 mod outlier_filter;
+mod pair;
+mod resample;
 mod segment;
 mod simulate;
+mod smooth;
 mod split;
 mod table;
 mod train;
 
 use labsweep_engine::Registry;
 pub use labsweep_learn::instruction_set;
+pub use load::{readable, wanted_files};
 
 /// Every built-in node type, in the order of the reference.
 pub fn registry() -> Registry {
     Registry::default()
         .with::<load::Load>()
         .with::<simulate::Simulate>()
+        .with::<filter::Filter>()
+        .with::<derive::Derive>()
+        .with::<impute::Impute>()
+        .with::<crop::Crop>()
+        .with::<resample::Resample>()
+        .with::<smooth::Smooth>()
+        .with::<baseline::Baseline>()
+        .with::<pair::Pair>()
+        .with::<concat::Concat>()
         .with::<outlier_filter::OutlierFilter>()
         .with::<normalize::Normalize>()
         .with::<segment::Segment>()

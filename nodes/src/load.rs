@@ -2,14 +2,16 @@
 
 use anyhow::Result;
 use labsweep_data::{TRAIN, read};
-use labsweep_engine::{Artifact, Check, Context, Facts, Kind, Node, Output, Report, Wanted};
+use labsweep_engine::{Artifact, Check, Context, Facts, File, Kind, Node, Output, Report, Wanted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::facts::HELD_OUT;
+use crate::facts::{HELD_OUT, refuse_unless};
 use crate::value::dataset;
 
-/// Reads data files as a table or as series.
+/// Reads delimited text, Excel, MATLAB, NumPy, Parquet or RDML files as a table or as series.
+///
+/// `labsweep inspect FILE` shows how a file is understood, and writes this node for it.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Load(read::Load);
@@ -20,26 +22,14 @@ impl Node for Load {
     }
 
     fn files(&self) -> Vec<Wanted> {
-        let wanted = |(role, patterns): (String, _)| Wanted {
-            side: !role.starts_with("path"),
-            role,
-            patterns,
-        };
-        self.0.patterns().into_iter().map(wanted).collect()
+        wanted_files(&self.0)
     }
 
     fn check(&self, check: &mut Check) -> Facts {
         check.no_input();
-        let kind = match self.0.check() {
-            Ok(layout) => layout.map_or(Kind::Table, |_| Kind::Series),
-            Err(error) => {
-                let text = error.to_string();
-                let (message, hint) =
-                    text.split_once("; ").or(text.split_once(": ")).unwrap_or((&text, ""));
-                check.refuse("layout", message, hint);
-                Kind::Series
-            }
-        };
+        let checked = self.0.check();
+        let kind = if checked == Ok(None) { Kind::Table } else { Kind::Series };
+        refuse_unless(checked.map(drop), check);
         let roles = self.0.patterns();
         let parts = roles.iter().filter_map(|(role, _)| role.strip_prefix("path."));
         parts
@@ -48,16 +38,30 @@ impl Node for Load {
     }
 
     fn run(&self, task: &Context) -> Result<Output> {
-        let file = |file: &labsweep_engine::File| read::File {
-            name: file.name.clone(),
-            path: file.path.clone(),
-        };
-        let read::Loaded { data, notes } =
-            self.0.read_with_notes(&|role| task.files(role).iter().map(file).collect())?;
-        Ok(Output { value: dataset::write(data), report: Report { notes, ..Report::default() } })
+        let loaded = self.0.read_with_notes(&|role| readable(task.files(role)))?;
+        let notes = [loaded.summary()].into_iter().chain(loaded.notes).collect();
+        Ok(Output {
+            value: dataset::write(loaded.data),
+            report: Report { notes, ..Report::default() },
+        })
     }
 
     fn show(&self, output: &Artifact, task: &Context) -> Result<Option<Report>> {
         dataset::show(output, task)
     }
+}
+
+/// The files that the engine must find for these settings.
+pub fn wanted_files(load: &read::Load) -> Vec<Wanted> {
+    let wanted =
+        |(role, patterns): (String, _)| Wanted { side: !role.starts_with("path"), role, patterns };
+    load.patterns().into_iter().map(wanted).collect()
+}
+
+/// What the engine found, as the readers take it.
+pub fn readable(files: &[File]) -> Vec<read::File> {
+    files
+        .iter()
+        .map(|file| read::File { name: file.name.clone(), path: file.path.clone() })
+        .collect()
 }

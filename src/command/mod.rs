@@ -2,6 +2,8 @@
 
 mod cache;
 mod check;
+mod init;
+mod inspect;
 mod nodes;
 mod plan;
 mod run;
@@ -25,6 +27,10 @@ pub enum Command {
     Plan(plan::Plan),
     /// Prints a node's output, computing it if needed
     Show(show::Show),
+    /// Shows how a data file is understood, and a `load` node for it
+    Inspect(inspect::Inspect),
+    /// Writes a starter experiment, for your data or for simulated data
+    Init(init::Init),
     /// Lists the node types, or describes one
     Nodes(nodes::Nodes),
     /// Prints the JSON Schema of an experiment file, for an editor
@@ -40,6 +46,8 @@ impl Command {
             Self::Check(command) => command.execute(registry),
             Self::Plan(command) => command.execute(registry),
             Self::Show(command) => command.execute(registry),
+            Self::Inspect(command) => command.execute(registry),
+            Self::Init(command) => command.execute(registry),
             Self::Nodes(command) => command.execute(registry),
             Self::Schema => Ok(print_json(&registry.editor_schema())?),
             Self::Cache(command) => command.execute(),

@@ -15,3 +15,5 @@ mod results;
 mod study;
 mod training;
 mod upkeep;
+mod loading;
+mod preparing;

@@ -14,7 +14,9 @@ use crate::{About, Channel, Dataset, Grid, Grouping, Ragged};
 fn merge(about: &mut About, other: &About) {
     about.simulated |= other.simulated;
     about.leak = about.leak.take().or_else(|| other.leak.clone());
-    if about.grouping == Grouping::Unstated || matches!((&about.grouping, &other.grouping), (Grouping::Independent, Grouping::By(_))) {
+    if about.grouping == Grouping::Unstated
+        || matches!((&about.grouping, &other.grouping), (Grouping::Independent, Grouping::By(_)))
+    {
         about.grouping = other.grouping.clone();
     }
 }
@@ -31,14 +33,20 @@ fn adopt(data: &mut Dataset, other: &Dataset) -> Result<()> {
             other.ids[sample]
         );
     }
-    let part = |(own, theirs): (&crate::Part, &crate::Part)| if own.leak.is_some() { own.clone() } else { theirs.clone() };
+    let part = |(own, theirs): (&crate::Part, &crate::Part)| {
+        if own.leak.is_some() { own.clone() } else { theirs.clone() }
+    };
     data.parts = data.parts.iter().zip(other.parts.iter()).map(part).collect();
     let mut sources = Ragged::default();
     for (own, theirs) in data.lineage.sources.iter().zip(other.lineage.sources.iter()) {
         sources.push(own.iter().chain(theirs.iter().filter(|it| !own.contains(it))).copied());
     }
     data.lineage.sources = sources;
-    data.lineage.synthetic.iter_mut().zip(&other.lineage.synthetic).for_each(|(own, theirs)| *own |= theirs);
+    data.lineage
+        .synthetic
+        .iter_mut()
+        .zip(&other.lineage.synthetic)
+        .for_each(|(own, theirs)| *own |= theirs);
     for (name, texts) in &other.metadata {
         data.metadata.entry(name.clone()).or_insert_with(|| texts.clone());
     }
@@ -51,10 +59,14 @@ fn adopt(data: &mut Dataset, other: &Dataset) -> Result<()> {
 
 /// Refuses series whose steps do not fall at the same times, give or take a tenth of a step.
 fn refuse_other_times(a: &Dataset, b: &Dataset) -> Result<()> {
-    for (sample, (Grid(own), Grid(theirs))) in a.times.grids.iter().zip(b.times.grids.iter()).enumerate() {
-        let step = own.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum::<f64>() / own.len().max(1) as f64;
+    for (sample, (Grid(own), Grid(theirs))) in
+        a.times.grids.iter().zip(b.times.grids.iter()).enumerate()
+    {
+        let step = own.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum::<f64>()
+            / own.len().max(1) as f64;
         ensure!(
-            own.len() == theirs.len() && own.iter().zip(theirs).all(|(a, b)| (a - b).abs() <= step / 10.0),
+            own.len() == theirs.len()
+                && own.iter().zip(theirs).all(|(a, b)| (a - b).abs() <= step / 10.0),
             "`{}` and `{}` are not measured at the same times; put both on one grid with `resample`",
             a.ids[sample],
             b.ids[sample]
@@ -67,7 +79,9 @@ fn refuse_other_times(a: &Dataset, b: &Dataset) -> Result<()> {
 fn side_by_side(sets: &[&Dataset]) -> Ragged<f64> {
     let sample = |sample: usize| {
         let step = move |step: usize| {
-            sets.iter().flat_map(move |set| &set.values.numbers[sample][step * set.values.width()..][..set.values.width()])
+            sets.iter().flat_map(move |set| {
+                &set.values.numbers[sample][step * set.values.width()..][..set.values.width()]
+            })
         };
         (0..sets[0].values.steps(sample)).flat_map(step).copied()
     };
@@ -76,7 +90,11 @@ fn side_by_side(sets: &[&Dataset]) -> Ragged<f64> {
 
 /// The channels of several datasets. A name that more than one has is followed by its set's name.
 fn channels(sets: &[&Dataset], names: &[String]) -> Vec<Channel> {
-    let all = || sets.iter().zip(names).flat_map(|(set, name)| set.values.shape.channels.iter().map(move |it| (it, name)));
+    let all = || {
+        sets.iter()
+            .zip(names)
+            .flat_map(|(set, name)| set.values.shape.channels.iter().map(move |it| (it, name)))
+    };
     let mut counts = std::collections::HashMap::new();
     all().for_each(|(channel, _)| *counts.entry(&channel.name).or_insert(0) += 1);
     let named = |(channel, set): (&Channel, &String)| match counts[&channel.name] {

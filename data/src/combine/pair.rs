@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{adopt, channels, refuse_other_times, side_by_side};
 use crate::read::samples::{align, align_times};
 use crate::read::{fold, listed};
-use crate::signal::Refusal;
-use crate::{Coded, Dataset, Form, Grid, Targets};
+use crate::{Coded, Dataset, Form, Grid, Refusal, Targets};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -71,10 +70,17 @@ fn meets(data: &Dataset, condition: &BTreeMap<String, Vec<String>>) -> Result<Ve
     let mut meets = vec![true; data.len()];
     for (name, values) in condition {
         let column = Targets::from_texts(name, &texts(data, name)?);
-        if let Some(value) = values.iter().find(|value| !column.classes().iter().any(|it| it.is(value))) {
-            bail!("no sample has `{value}` as its `{name}`; they have {}", listed(column.classes().iter().map(|it| &it.text)));
+        if let Some(value) =
+            values.iter().find(|value| !column.classes().iter().any(|it| it.is(value)))
+        {
+            bail!(
+                "no sample has `{value}` as its `{name}`; they have {}",
+                listed(column.classes().iter().map(|it| &it.text))
+            );
         }
-        let fits = column.labels.map(|label| label.as_ref().is_some_and(|it| values.iter().any(|value| it.is(value))));
+        let fits = column
+            .labels
+            .map(|label| label.as_ref().is_some_and(|it| values.iter().any(|value| it.is(value))));
         meets.iter_mut().zip(fits.iter()).for_each(|(meets, fits)| *meets &= fits);
     }
     Ok(meets)
@@ -82,14 +88,35 @@ fn meets(data: &Dataset, condition: &BTreeMap<String, Vec<String>>) -> Result<Ve
 
 impl Pair {
     pub fn check(&self, inputs: usize) -> Result<(), Refusal> {
-        Refusal::unless(inputs <= 2, "input", "`pair` takes one input or two", "use `concat` for more")?;
+        Refusal::unless(
+            inputs <= 2,
+            "input",
+            "`pair` takes one input or two",
+            "use `concat` for more",
+        )?;
         if inputs == 2 {
-            let message = "with two inputs, the first gives the first members and the second the others";
-            return Refusal::unless(self.first.is_empty() && self.second.is_empty(), "first", message, "remove `first` and `second`");
+            let message =
+                "with two inputs, the first gives the first members and the second the others";
+            return Refusal::unless(
+                self.first.is_empty() && self.second.is_empty(),
+                "first",
+                message,
+                "remove `first` and `second`",
+            );
         }
         let hint = "write their metadata, as in `first: {stage: before}`, or list two inputs";
-        Refusal::unless(!self.first.is_empty(), "first", "`pair` does not know which samples come first", hint)?;
-        Refusal::unless(!self.by.is_empty(), "by", "`pair` does not know which samples belong together", "write what they share, as in `by: sensor`")
+        Refusal::unless(
+            !self.first.is_empty(),
+            "first",
+            "`pair` does not know which samples come first",
+            hint,
+        )?;
+        Refusal::unless(
+            !self.by.is_empty(),
+            "by",
+            "`pair` does not know which samples belong together",
+            "write what they share, as in `by: sensor`",
+        )
     }
 
     /// The pairs, and the ids of the samples that were left without a partner.
@@ -97,7 +124,9 @@ impl Pair {
         self.check(inputs.len())?;
         if let [only] = &inputs[..] {
             let (first, second) = (meets(only, &self.first)?, meets(only, &self.second)?);
-            let those = |test: &dyn Fn(usize) -> bool| only.select(&(0..only.len()).filter(|&at| test(at)).collect::<Vec<_>>());
+            let those = |test: &dyn Fn(usize) -> bool| {
+                only.select(&(0..only.len()).filter(|&at| test(at)).collect::<Vec<_>>())
+            };
             inputs = vec![those(&|at| first[at]), those(&|at| second[at] && !first[at])];
         }
         let (firsts, seconds) = (&inputs[0], &inputs[1]);
@@ -112,12 +141,24 @@ impl Pair {
                 );
             }
         }
-        let partners: Vec<_> = self.keys(seconds)?.iter().map(|key| places.get(key).copied()).collect();
-        let (a, b): (Vec<_>, Vec<_>) = partners.iter().zip(0..).filter_map(|(a, b): (_, usize)| Some(((*a)?, b))).unzip();
+        let partners: Vec<_> =
+            self.keys(seconds)?.iter().map(|key| places.get(key).copied()).collect();
+        let (a, b): (Vec<_>, Vec<_>) =
+            partners.iter().zip(0..).filter_map(|(a, b): (_, usize)| Some(((*a)?, b))).unzip();
         let used: HashSet<_> = a.iter().collect();
-        let lone = (0..firsts.len()).filter(|at| !used.contains(at)).map(|at| firsts.ids[at].clone());
-        let lone: Vec<_> = lone.chain((0..seconds.len()).filter(|&at| partners[at].is_none()).map(|at| seconds.ids[at].clone())).collect();
-        ensure!(!a.is_empty(), "no two samples make a pair; write `by` with metadata that the members share");
+        let lone =
+            (0..firsts.len()).filter(|at| !used.contains(at)).map(|at| firsts.ids[at].clone());
+        let lone: Vec<_> = lone
+            .chain(
+                (0..seconds.len())
+                    .filter(|&at| partners[at].is_none())
+                    .map(|at| seconds.ids[at].clone()),
+            )
+            .collect();
+        ensure!(
+            !a.is_empty(),
+            "no two samples make a pair; write `by` with metadata that the members share"
+        );
         ensure!(
             lone.is_empty() || self.unpaired == Unpaired::Drop,
             "there is no partner for {}; add them, or write `unpaired: drop`",
@@ -138,22 +179,34 @@ impl Pair {
     fn combined(&self, mut first: Dataset, mut second: Dataset) -> Result<Dataset> {
         align_times(&mut first.times.grids, &first.times.axis, &second.times.axis)?;
         adopt(&mut second, &first)?;
-        let in_turn = self.combine == Combination::EndToEnd && second.values.shape.form == Form::Series;
+        let in_turn =
+            self.combine == Combination::EndToEnd && second.values.shape.form == Form::Series;
         if !in_turn {
             refuse_other_times(&first, &second)?;
         }
-        if self.combine == Combination::Channels || self.combine == Combination::EndToEnd && !in_turn {
+        if self.combine == Combination::Channels
+            || self.combine == Combination::EndToEnd && !in_turn
+        {
             let (both, names) = ([&first, &second], ["first".to_owned(), "second".to_owned()]);
-            (second.values.shape.channels, second.values.numbers) = (channels(&both, &names), side_by_side(&both));
+            (second.values.shape.channels, second.values.numbers) =
+                (channels(&both, &names), side_by_side(&both));
             return Ok(second);
         }
-        align(&mut first.values.numbers.items, &first.values.shape.channels, &second.values.shape.channels)
-            .context("the two inputs do not go together")?;
+        align(
+            &mut first.values.numbers.items,
+            &first.values.shape.channels,
+            &second.values.shape.channels,
+        )
+        .context("the two inputs do not go together")?;
         if in_turn {
             let both = first.values.numbers.iter().zip(second.values.numbers.iter());
             second.values.numbers = both.map(|(a, b)| a.iter().chain(b).copied()).collect();
-            let steps: Coded<_> = (0..second.len()).map(|sample| second.values.steps(sample)).collect();
-            second.times = crate::Times { axis: crate::Channel::named("step"), grids: steps.map(|&steps| Grid::counting(steps)) };
+            let steps: Coded<_> =
+                (0..second.len()).map(|sample| second.values.steps(sample)).collect();
+            second.times = crate::Times {
+                axis: crate::Channel::named("step"),
+                grids: steps.map(|&steps| Grid::counting(steps)),
+            };
             return Ok(second);
         }
         for (sample, before) in first.values.numbers.iter().enumerate() {
@@ -170,7 +223,13 @@ impl Pair {
                 };
             }
         }
-        second.values.shape.channels.iter_mut().filter(|_| self.combine != Combination::Difference).for_each(|it| it.unit = None);
+        second
+            .values
+            .shape
+            .channels
+            .iter_mut()
+            .filter(|_| self.combine != Combination::Difference)
+            .for_each(|it| it.unit = None);
         Ok(second)
     }
 }

@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::evaluate::Numbers;
 use super::{Bound, Expression, Meaning, find_channel};
 use crate::read::{fold, listed};
-use crate::signal::Refusal;
-use crate::{Channel, Dataset, Form, Targets};
+use crate::{Channel, Dataset, Form, Refusal, Targets};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -31,48 +30,87 @@ pub struct Derive {
 
 impl Derive {
     pub fn check(&self) -> Result<(), Refusal> {
-        Refusal::unless(*self != Self::default(), "columns", "`derive` changes nothing", "write `columns`, `target`, `drop` or `keep`")?;
-        Refusal::unless(self.drop.is_empty() || self.keep.is_empty(), "keep", "`keep` and `drop` exclude each other", "remove one")
+        Refusal::unless(
+            *self != Self::default(),
+            "columns",
+            "`derive` changes nothing",
+            "write `columns`, `target`, `drop` or `keep`",
+        )?;
+        Refusal::unless(
+            self.drop.is_empty() || self.keep.is_empty(),
+            "keep",
+            "`keep` and `drop` exclude each other",
+            "remove one",
+        )
     }
 
     pub fn apply(&self, data: &mut Dataset) -> Result<()> {
         self.check()?;
         // A replacement waits under a name with a backtick, which no expression can hold.
-        let replacing: Vec<_> = self.columns.keys().filter_map(|name| Some((name, find_channel(data, name)?))).collect();
+        let replacing: Vec<_> = self
+            .columns
+            .keys()
+            .filter_map(|name| Some((name, find_channel(data, name)?)))
+            .collect();
         let is_new = |name: &str| replacing.iter().all(|(known, _)| fold(known) != fold(name));
         let parse = |(name, text): (_, &String)| Ok((name, Expression::parse(text)?));
         let mut waiting = self.columns.iter().map(parse).collect::<Result<Vec<(&String, _)>>>()?;
         while !waiting.is_empty() {
-            let awaited = |used: &String, own| waiting.iter().any(|(name, _)| *name != own && is_new(name) && fold(name) == fold(used));
-            let ready = waiting.iter().position(|(name, it)| !it.names.iter().any(|used| awaited(used, *name)));
-            let ready = ready.with_context(|| format!("{} use one another in a circle", listed(waiting.iter().map(|it| it.0))))?;
+            let awaited = |used: &String, own| {
+                waiting
+                    .iter()
+                    .any(|(name, _)| *name != own && is_new(name) && fold(name) == fold(used))
+            };
+            let ready = waiting
+                .iter()
+                .position(|(name, it)| !it.names.iter().any(|used| awaited(used, *name)));
+            let ready = ready.with_context(|| {
+                format!("{} use one another in a circle", listed(waiting.iter().map(|it| it.0)))
+            })?;
             let (name, expression) = waiting.remove(ready);
             add(data, if is_new(name) { name.clone() } else { format!("`{name}") }, &expression)?;
         }
         let target = self.target.as_deref().map(Expression::parse).transpose()?;
         let target = target.as_ref().map(|it| it.bind(data)).transpose()?;
-        let channel = |it: &Meaning| if let Meaning::Channel(channel) = it { Some(*channel) } else { None };
-        let sources: Vec<_> = target.iter().flat_map(|it| &it.meanings).filter_map(channel).collect();
+        let channel =
+            |it: &Meaning| if let Meaning::Channel(channel) = it { Some(*channel) } else { None };
+        let sources: Vec<_> =
+            target.iter().flat_map(|it| &it.meanings).filter_map(channel).collect();
         if let Some(targets) = target.as_ref().map(labels).transpose()? {
             data.targets = targets;
         }
 
         let find = |name: &String| {
-            let known = || listed(data.values.shape.channels.iter().map(|it| it.name.trim_start_matches('`')));
-            find_channel(data, name).with_context(|| format!("there is no column `{name}` to keep or drop; there are {}", known()))
+            let known = || {
+                listed(data.values.shape.channels.iter().map(|it| it.name.trim_start_matches('`')))
+            };
+            find_channel(data, name).with_context(|| {
+                format!("there is no column `{name}` to keep or drop; there are {}", known())
+            })
         };
         let dropped = self.drop.iter().map(find).collect::<Result<Vec<_>>>()?;
         let mut kept = self.keep.iter().map(find).collect::<Result<indexmap::IndexSet<_>>>()?;
         if kept.is_empty() {
-            let stays = |at: &usize| !dropped.contains(at) && !data.values.shape.channels[*at].name.starts_with('`');
+            let stays = |at: &usize| {
+                !dropped.contains(at) && !data.values.shape.channels[*at].name.starts_with('`')
+            };
             kept.extend((0..data.values.width()).filter(stays));
         }
         ensure!(!kept.is_empty(), "`drop` leaves no column; keep at least one");
-        if let Some(&used) = sources.iter().find(|at| kept.contains(*at) && data.values.shape.form == Form::Table) {
+        if let Some(&used) =
+            sources.iter().find(|at| kept.contains(*at) && data.values.shape.form == Form::Table)
+        {
             let name = &data.values.shape.channels[used].name;
-            bail!("the target is made from `{name}`, which would give it away; add `{name}` to `drop`");
+            bail!(
+                "the target is made from `{name}`, which would give it away; add `{name}` to `drop`"
+            );
         }
-        let replaced = |old: &usize| replacing.iter().find(|it| it.1 == *old).and_then(|it| find_channel(data, &format!("`{}", it.0)));
+        let replaced = |old: &usize| {
+            replacing
+                .iter()
+                .find(|it| it.1 == *old)
+                .and_then(|it| find_channel(data, &format!("`{}", it.0)))
+        };
         let order: Vec<_> = kept.iter().map(|old| replaced(old).unwrap_or(*old)).collect();
         rearrange(data, &order);
         Ok(())
@@ -129,9 +167,15 @@ fn labels(bound: &Bound) -> Result<Targets> {
         let (unit, numbers) = (value.unit, value.numbers()?);
         refuse_undefined(bound, sample, &numbers)?;
         match (numbers, unit) {
-            (Numbers::Each(_), _) => bail!("a target is one value; sum the series up with `last`, `max` or `mean`"),
+            (Numbers::Each(_), _) => {
+                bail!("a target is one value; sum the series up with `last`, `max` or `mean`")
+            }
             (Numbers::One(number), _) if number.is_nan() => Ok(String::new()),
-            (Numbers::One(number), Some(unit)) if crate::Quantity::parse(&format!("1 {unit}")).is_some() => Ok(format!("{number} {unit}")),
+            (Numbers::One(number), Some(unit))
+                if crate::Quantity::parse(&format!("1 {unit}")).is_some() =>
+            {
+                Ok(format!("{number} {unit}"))
+            }
             (Numbers::One(number), _) => Ok(number.to_string()),
         }
     };

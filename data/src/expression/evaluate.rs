@@ -40,11 +40,14 @@ impl Numbers {
     }
 
     fn zip(self, other: Self, combine: impl Fn(f64, f64) -> f64) -> Self {
-        let combine = |a: f64, b: f64| if a.is_nan() || b.is_nan() { f64::NAN } else { combine(a, b) };
+        let combine =
+            |a: f64, b: f64| if a.is_nan() || b.is_nan() { f64::NAN } else { combine(a, b) };
         match (self, other) {
             (all, Self::One(b)) => all.map(|a| combine(a, b)),
             (Self::One(a), all) => all.map(|b| combine(a, b)),
-            (Self::Each(a), Self::Each(b)) => Self::Each(a.into_iter().zip(b).map(|(a, b)| combine(a, b)).collect()),
+            (Self::Each(a), Self::Each(b)) => {
+                Self::Each(a.into_iter().zip(b).map(|(a, b)| combine(a, b)).collect())
+            }
         }
     }
 
@@ -85,10 +88,16 @@ pub fn evaluate<'a>(tree: &'a Tree, named: &dyn Fn(usize) -> Value<'a>) -> Resul
         Tree::Text(text) => {
             let quantity = Quantity::parse(text);
             let numbers = quantity.as_ref().map(|it| Numbers::One(it.scaled(it.prefix)));
-            Value { numbers, unit: quantity.map(|it| it.unit).filter(|it| !it.is_empty()), text: Some(text) }
+            Value {
+                numbers,
+                unit: quantity.map(|it| it.unit).filter(|it| !it.is_empty()),
+                text: Some(text),
+            }
         }
         Tree::Name(at) => named(*at),
-        Tree::Not(inner) => binary(Operator::Equal, Value::of(value(inner)?.numbers()?, None), Value::truth(false))?,
+        Tree::Not(inner) => {
+            binary(Operator::Equal, Value::of(value(inner)?.numbers()?, None), Value::truth(false))?
+        }
         Tree::Binary(operator, operands) => {
             let left = value(&operands[0])?;
             match (operator, &left.numbers) {
@@ -116,31 +125,45 @@ pub fn evaluate<'a>(tree: &'a Tree, named: &dyn Fn(usize) -> Value<'a>) -> Resul
                 Value::of(Numbers::Each(tests.into_iter().enumerate().map(pick).collect()), unit)
             }
         },
-        Tree::Call(function, arguments) => call(*function, value(&arguments[0])?, arguments.get(1).map(value).transpose()?)?,
+        Tree::Call(function, arguments) => {
+            call(*function, value(&arguments[0])?, arguments.get(1).map(value).transpose()?)?
+        }
     })
 }
 
 fn call<'a>(function: Function, first: Value<'a>, second: Option<Value<'a>>) -> Result<Value<'a>> {
     let unit = first.unit;
     Ok(match (function, second) {
-        (Function::Each(at), _) => Value::of(first.numbers()?.map(EACH[at].2), unit.filter(|_| EACH[at].1)),
+        (Function::Each(at), _) => {
+            Value::of(first.numbers()?.map(EACH[at].2), unit.filter(|_| EACH[at].1))
+        }
         (Function::Whole(at), _) => {
             let (name, keeps_unit, summary) = WHOLE[at];
             let Numbers::Each(all) = first.numbers()? else {
-                bail!("`{name}` sums up the steps of one series, and was given a single value; to use other samples, add a `normalize` node");
+                bail!(
+                    "`{name}` sums up the steps of one series, and was given a single value; to use other samples, add a `normalize` node"
+                );
             };
             let spoilt = name != "count" && all.iter().any(|it| it.is_nan());
-            Value::of(Numbers::One(if spoilt { f64::NAN } else { summary(&all) }), unit.filter(|_| keeps_unit))
+            Value::of(
+                Numbers::One(if spoilt { f64::NAN } else { summary(&all) }),
+                unit.filter(|_| keeps_unit),
+            )
         }
         (Function::Both(at), Some(second)) => {
             let (a, b, unit) = in_one_unit(first, second)?;
             Value::of(a.zip(b, BOTH[at].2), unit.filter(|_| BOTH[at].1))
         }
         (Function::Contains, Some(second)) => {
-            let (whole, piece) = first.text.zip(second.text).context("`contains` takes two texts; put the second in quotes")?;
+            let (whole, piece) = first
+                .text
+                .zip(second.text)
+                .context("`contains` takes two texts; put the second in quotes")?;
             Value::truth(whole.contains(piece))
         }
-        _ => Value::of(first.numbers.unwrap_or(Numbers::One(0.0)).map(|it| it.is_nan().into()), None),
+        _ => {
+            Value::of(first.numbers.unwrap_or(Numbers::One(0.0)).map(|it| it.is_nan().into()), None)
+        }
     })
 }
 
@@ -150,7 +173,11 @@ fn in_one_unit<'a>(a: Value<'a>, b: Value<'a>) -> Result<(Numbers, Numbers, Opti
     let (a, mut b) = (a.numbers()?, b.numbers()?);
     if let Some((to, from)) = units {
         let by = Conversion::between(from, to);
-        let by = by.with_context(|| format!("{from} cannot be converted to {to}; use like units, or multiply by 1 to drop one"))?;
+        let by = by.with_context(|| {
+            format!(
+                "{from} cannot be converted to {to}; use like units, or multiply by 1 to drop one"
+            )
+        })?;
         b = b.map(|number| by.apply(number));
     }
     Ok((a, b, unit))
@@ -182,7 +209,9 @@ fn binary<'a>(operator: Operator, a: Value<'a>, b: Value<'a>) -> Result<Value<'a
     let slack = if like && a.unit != b.unit { 1e-13 } else { 0.0 };
     let (a, b, unit) = in_one_unit(a, b)?;
     let same = |a: f64, b: f64| (a - b).abs() <= slack * a.abs();
-    let test = |test: &dyn Fn(f64, f64) -> bool, a: Numbers, b| Value::of(a.zip(b, |a, b| test(a, b).into()), None);
+    let test = |test: &dyn Fn(f64, f64) -> bool, a: Numbers, b| {
+        Value::of(a.zip(b, |a, b| test(a, b).into()), None)
+    };
     Ok(match operator {
         Add => Value::of(a.zip(b, |a, b| a + b), unit),
         Subtract => Value::of(a.zip(b, |a, b| a - b), unit),
@@ -200,8 +229,10 @@ fn binary<'a>(operator: Operator, a: Value<'a>, b: Value<'a>) -> Result<Value<'a
 
 /// Among labels such as `500 nM` and `2 µM`, a plain 5 could be in either unit.
 fn refuse_bare_number(label: &Value, other: &Value) -> Result<()> {
-    let written = label.text.and_then(Quantity::parse).map(|it| it.unit).filter(|it| !it.is_empty());
-    let bare = other.unit.is_none() && matches!(other.numbers, Some(Numbers::One(it)) if it.abs() > 0.0);
+    let written =
+        label.text.and_then(Quantity::parse).map(|it| it.unit).filter(|it| !it.is_empty());
+    let bare =
+        other.unit.is_none() && matches!(other.numbers, Some(Numbers::One(it)) if it.abs() > 0.0);
     ensure!(
         !bare || written.is_none() || written == label.unit,
         "`{}` is compared with a number that has no unit; write one after it, as in `5 {}`",

@@ -68,7 +68,8 @@ pub const WHOLE: [Entry<OfAll>; 11] = [
 fn scientific(number: f64) -> (f64, f64) {
     let text = format!("{number:e}");
     let read = |piece: &str| piece.parse().unwrap_or(f64::NAN);
-    text.split_once('e').map_or((f64::NAN, f64::NAN), |(mantissa, exponent)| (read(mantissa), read(exponent)))
+    text.split_once('e')
+        .map_or((f64::NAN, f64::NAN), |(mantissa, exponent)| (read(mantissa), read(exponent)))
 }
 
 impl Function {
@@ -76,16 +77,22 @@ impl Function {
         let each = EACH.iter().enumerate().map(|(at, it)| (it.0, 1, Self::Each(at)));
         let both = BOTH.iter().enumerate().map(|(at, it)| (it.0, 2, Self::Both(at)));
         let whole = WHOLE.iter().enumerate().map(|(at, it)| (it.0, 1, Self::Whole(at)));
-        let others = [("if", 3, Self::If), ("missing", 1, Self::Missing), ("contains", 2, Self::Contains)];
+        let others =
+            [("if", 3, Self::If), ("missing", 1, Self::Missing), ("contains", 2, Self::Contains)];
         let all: Vec<_> = each.chain(whole).chain(both).chain(others).collect();
         let named = || all.iter().filter(|it| it.0 == name);
         match (named().find(|it| it.1 == arguments), named().next()) {
             (Some(found), _) => Ok(found.2),
-            (_, Some((_, count, _))) => bail!("`{name}` is given {arguments} values; give it {count}"),
+            (_, Some((_, count, _))) => {
+                bail!("`{name}` is given {arguments} values; give it {count}")
+            }
             _ if name == "log" => bail!("`log` has no stated base; write `ln`, `log10` or `log2`"),
             _ => {
                 let names: indexmap::IndexSet<_> = all.iter().map(|it| it.0).collect();
-                bail!("there is no function `{name}`; there are {}", Vec::from_iter(names).join(", "))
+                bail!(
+                    "there is no function `{name}`; there are {}",
+                    Vec::from_iter(names).join(", ")
+                )
             }
         }
     }

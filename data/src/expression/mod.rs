@@ -77,11 +77,19 @@ impl Expression {
         let Ok(bound) = self.bind(data) else { return Vec::new() };
         let known = |text: &str| {
             let mut columns = bound.meanings.iter().filter_map(|it| bound.labels(it));
-            columns.any(|it| it.labels.distinct().iter().flatten().any(|it| it.is(text) || it.text.contains(text)))
+            columns.any(|it| {
+                it.labels
+                    .distinct()
+                    .iter()
+                    .flatten()
+                    .any(|it| it.is(text) || it.text.contains(text))
+            })
         };
         let text = |tree: &'_ Tree| matches!(tree, Tree::Text(text) if !known(text));
         let strange = self.branches().into_iter().filter(|tree| text(tree));
-        strange.filter_map(|tree| if let Tree::Text(text) = tree { Some(text.as_str()) } else { None }).collect()
+        strange
+            .filter_map(|tree| if let Tree::Text(text) = tree { Some(text.as_str()) } else { None })
+            .collect()
     }
 
     fn branches(&self) -> Vec<&Tree> {
@@ -109,7 +117,9 @@ impl Expression {
 
 fn find_channel(data: &Dataset, name: &str) -> Option<usize> {
     let channels = || data.values.shape.channels.iter();
-    channels().position(|it| it.name == name).or_else(|| channels().position(|it| fold(&it.name) == fold(name)))
+    channels()
+        .position(|it| it.name == name)
+        .or_else(|| channels().position(|it| fold(&it.name) == fold(name)))
 }
 
 fn meaning(name: &str, data: &Dataset) -> Result<Meaning> {
@@ -121,7 +131,9 @@ fn meaning(name: &str, data: &Dataset) -> Result<Meaning> {
         _ if labelled && fold(name) == fold(&data.targets.name) => Meaning::Target,
         (_, Some((_, texts))) => labels(texts),
         _ if labelled && name == "target" => Meaning::Target,
-        _ if series && (name == "time" || fold(name) == fold(&data.times.axis.name)) => Meaning::Time,
+        _ if series && (name == "time" || fold(name) == fold(&data.times.axis.name)) => {
+            Meaning::Time
+        }
         _ if name == "id" => labels(&data.ids.iter().cloned().collect()),
         _ if name == "part" => labels(&data.parts.map(|part| part.name.clone())),
         _ if name == "pi" => Meaning::Constant(std::f64::consts::PI),
@@ -155,21 +167,29 @@ impl Bound<'_> {
             }
             (Meaning::Constant(number), _) => Value::of(Numbers::One(*number), None),
             (_, Some(column)) => match &column.labels[sample] {
-                Some(label) => {
-                    Value { numbers: label.quantity.map(Numbers::One), unit: column.unit.as_deref(), text: Some(&label.text) }
-                }
+                Some(label) => Value {
+                    numbers: label.quantity.map(Numbers::One),
+                    unit: column.unit.as_deref(),
+                    text: Some(&label.text),
+                },
                 None => Value { numbers: Some(Numbers::One(f64::NAN)), unit: None, text: Some("") },
             },
-            _ => Value::of(Numbers::Each(times.grids[sample].0.clone()), times.axis.unit.as_deref()),
+            _ => {
+                Value::of(Numbers::Each(times.grids[sample].0.clone()), times.axis.unit.as_deref())
+            }
         };
         let value = evaluate::evaluate(&self.expression.tree, &named);
-        value.with_context(|| format!("`{}` for sample `{}`", self.expression.text, self.data.ids[sample]))
+        value.with_context(|| {
+            format!("`{}` for sample `{}`", self.expression.text, self.data.ids[sample])
+        })
     }
 
     /// Whether any of the values that it uses is missing in this sample.
     fn meets_gap(&self, sample: usize) -> bool {
         self.meanings.iter().any(|meaning| match (meaning, self.labels(meaning)) {
-            (Meaning::Channel(channel), _) => self.data.values.channel(sample, *channel).any(f64::is_nan),
+            (Meaning::Channel(channel), _) => {
+                self.data.values.channel(sample, *channel).any(f64::is_nan)
+            }
             (_, column) => column.is_some_and(|column| column.labels[sample].is_none()),
         })
     }

@@ -99,7 +99,9 @@ impl<'a> Parser<'a> {
         let found: String = self.rest.chars().take(20).collect();
         match found.chars().next() {
             None => anyhow!("it ends where {wanted} is needed; complete it"),
-            Some('&' | '|' | '!') => anyhow!("`{found}` cannot be read; write `and`, `or` and `not` as words"),
+            Some('&' | '|' | '!') => {
+                anyhow!("`{found}` cannot be read; write `and`, `or` and `not` as words")
+            }
             _ => anyhow!(
                 "{wanted} is needed at `{found}`; put text in quotes, and a name with spaces or signs in backticks"
             ),
@@ -113,9 +115,15 @@ impl<'a> Parser<'a> {
         loop {
             depth += 1;
             let listed = (self.is_at("in") || self.is_at("not")) && least <= COMPARISON;
-            let next = OPERATORS.into_iter().find(|(sign, ..)| self.is_at(sign)).filter(|it| it.2 >= least);
+            let next = OPERATORS
+                .into_iter()
+                .find(|(sign, ..)| self.is_at(sign))
+                .filter(|it| it.2 >= least);
             let compares = listed || next.is_some_and(|it| it.2 == COMPARISON);
-            ensure!(!(compared && compares), "comparisons cannot be chained; write `a < b and b < c`");
+            ensure!(
+                !(compared && compares),
+                "comparisons cannot be chained; write `a < b and b < c`"
+            );
             compared = compares;
             if listed {
                 let negated = self.eat("not");
@@ -159,12 +167,16 @@ impl<'a> Parser<'a> {
         }
         match self.rest.chars().next() {
             Some(quote @ ('"' | '\'' | '`')) => {
-                let Some(length) = self.rest[1..].find(quote) else { bail!("a {quote} is not closed; add one") };
+                let Some(length) = self.rest[1..].find(quote) else {
+                    bail!("a {quote} is not closed; add one")
+                };
                 let inside = &self.take(length + 2)[1..=length];
                 Ok(if quote == '`' { self.name(inside) } else { Tree::Text(inside.to_owned()) })
             }
             Some('0'..='9' | '.') => self.number(),
-            _ if self.word().is_empty() || WORDS.contains(&self.word()) => Err(self.unexpected("a value")),
+            _ if self.word().is_empty() || WORDS.contains(&self.word()) => {
+                Err(self.unexpected("a value"))
+            }
             _ => {
                 let word = self.take(self.word().len());
                 if !self.eat("(") {
@@ -178,7 +190,8 @@ impl<'a> Parser<'a> {
 
     /// A number, and a unit such as `nM` or `mg/ml` if one follows.
     fn number(&mut self) -> Result<Tree> {
-        let parsed = fast_float2::parse_partial::<f64, _>(self.rest).ok().filter(|it| it.0.is_finite());
+        let parsed =
+            fast_float2::parse_partial::<f64, _>(self.rest).ok().filter(|it| it.0.is_finite());
         let (number, length) = parsed.ok_or_else(|| self.unexpected("a number"))?;
         self.take(length);
         let end = self.rest.find(|c: char| !c.is_alphabetic() && !"%°/".contains(c));

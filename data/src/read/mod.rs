@@ -27,7 +27,7 @@ pub(crate) mod unit;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 pub use inspect::{Inspection, inspect};
 pub use settings::{
@@ -36,10 +36,10 @@ pub use settings::{
 };
 pub use table::Table;
 
-pub(crate) use cell::listed;
+pub use cell::listed;
 pub(crate) use heading::fold;
 
-use crate::{Coded, Dataset, Metadata};
+use crate::{Coded, Dataset, Form, Metadata, Refusal};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct File {
@@ -73,6 +73,21 @@ impl Load {
         roles
     }
 
+    /// Changes every pattern, as when the settings move to another folder.
+    pub fn change_paths(&mut self, change: impl Fn(&str) -> String) {
+        let mut paths: Vec<_> = match &mut self.path {
+            Paths::List(paths) => paths.iter_mut().collect(),
+            Paths::Parts(parts) => parts.values_mut().flatten().collect(),
+        };
+        for join in &mut self.join {
+            match join {
+                Joined::Path(path) => paths.push(path),
+                Joined::Settings(join) => paths.extend(&mut join.path),
+            }
+        }
+        paths.into_iter().for_each(|path| *path = change(path));
+    }
+
     /// Reads the `files` of each role.
     pub fn read(&self, files: &dyn Fn(&str) -> Vec<File>) -> Result<Dataset> {
         Ok(self.read_with_notes(files)?.data)
@@ -83,59 +98,96 @@ impl Load {
     }
 
     /// Checks that the settings go together, and gives the layout, which a table does not have.
-    pub fn check(&self) -> Result<Option<Layout>> {
-        let layout = match (self.form, self.layout) {
-            (Some(As::Series), None) => bail!(
-                "series need a `layout`: `rows` or `columns` if each is a series, `files` if each \
-                 file is one, or `long`"
-            ),
-            (Some(As::Table), Some(Layout::Rows)) => None,
-            (Some(As::Table), Some(_)) => {
-                bail!("a table has a sample in each row; write `as: series`, or remove `layout`")
-            }
-            (_, layout) => layout,
-        };
+    pub fn check(&self) -> Result<Option<Layout>, Refusal> {
+        let hint = "write `layout: rows` or `columns` if each is a series, `files` if each file is one, or `long`";
+        Refusal::unless(
+            self.form != Some(As::Series) || self.layout.is_some(),
+            "as",
+            "series need a `layout`",
+            hint,
+        )?;
+        let table = self.form == Some(As::Table);
+        let by_rows = matches!(self.layout, None | Some(Layout::Rows));
+        Refusal::unless(
+            !table || by_rows,
+            "layout",
+            "a table has a sample in each row",
+            "write `as: series`, or remove `layout`",
+        )?;
+        let layout = self.layout.filter(|_| !table);
         let is = |fitting: &[Layout]| layout.is_some_and(|layout| fitting.contains(&layout));
-        let misplaced = [
-            ("time", self.time.is_some() && layout.is_none(), "`as: series`"),
-            (
-                "title_pattern",
-                self.title_pattern.is_some() && !is(&[Layout::Columns]),
-                "`layout: columns`",
-            ),
-            (
-                "columns_per_series",
-                self.columns_per_series.is_some() && !is(&[Layout::Columns]),
-                "`layout: columns`",
-            ),
-            (
-                "ragged",
-                self.ragged && !is(&[Layout::Rows, Layout::Columns]),
-                "`layout: rows` or `layout: columns`",
-            ),
-            (
-                "sort",
-                self.sort.is_some() && !is(&[Layout::Long, Layout::Files]),
-                "`layout: long` or `layout: files`",
-            ),
-        ];
-        if let Some((key, _, needs)) = misplaced.into_iter().find(|(_, misplaced, _)| *misplaced) {
-            bail!("`{key}` goes with {needs}; write that, or remove `{key}`");
+        let (columns, downward) = (is(&[Layout::Columns]), is(&[Layout::Long, Layout::Files]));
+        for (key, stated, fits, needs) in [
+            ("time", self.time.is_some(), layout.is_some(), "`as: series`"),
+            ("title_pattern", self.title_pattern.is_some(), columns, "`layout: columns`"),
+            ("columns_per_series", self.columns_per_series.is_some(), columns, "`layout: columns`"),
+            ("ragged", self.ragged, columns || is(&[Layout::Rows]), "`layout: rows` or `columns`"),
+            ("sort", self.sort.is_some(), downward, "`layout: long` or `files`"),
+            ("relabel", !self.relabel.is_empty(), self.target.is_some(), "a `target`"),
+        ] {
+            Refusal::unless(
+                !stated || fits,
+                key,
+                &format!("`{key}` goes with {needs}"),
+                &format!("write that, or remove `{key}`"),
+            )?;
         }
-        if self.columns_per_series.is_some() && self.time.is_some() {
-            bail!(
-                "with `columns_per_series`, each series' first column is its time; remove `time`"
-            );
-        }
-        if is(&[Layout::Long]) && self.id.is_empty() {
-            bail!(
-                "`layout: long` needs `id`: the column or columns that say which series a row belongs to"
-            );
-        }
-        for pattern in self.file_pattern.iter().chain(&self.title_pattern) {
-            pattern::Pattern::new(pattern)?;
+        let message = "with `columns_per_series`, the first column of each series is its time";
+        Refusal::unless(
+            self.columns_per_series.is_none() || self.time.is_none(),
+            "time",
+            message,
+            "remove `time`",
+        )?;
+        let hint = "add `id:` with the columns that say which series a row belongs to";
+        Refusal::unless(
+            !is(&[Layout::Long]) || !self.id.is_empty(),
+            "layout",
+            "`layout: long` needs `id`",
+            hint,
+        )?;
+        for (key, pattern) in
+            [("file_pattern", &self.file_pattern), ("title_pattern", &self.title_pattern)]
+        {
+            if let Some(Err(error)) = pattern.as_deref().map(pattern::Pattern::new) {
+                let hint =
+                    "write each field as a plain word in braces, as in `{level}_run*`".to_owned();
+                return Err(Refusal { key, message: format!("{error:#}"), hint });
+            }
         }
         Ok(layout)
+    }
+}
+
+impl Loaded {
+    /// How many samples of what size there are, and their target.
+    pub fn summary(&self) -> String {
+        let data = &self.data;
+        let counted = |count: usize, noun: &str| {
+            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+        };
+        let lengths = || data.times.grids.distinct().iter().map(|grid| grid.0.len());
+        let (least, most) = (lengths().min().unwrap_or(0), lengths().max().unwrap_or(0));
+        let range = if least < most { format!("{least} to ") } else { String::new() };
+        let samples = match data.values.shape.form {
+            Form::Table => format!(
+                "{} of {}",
+                counted(data.len(), "sample"),
+                counted(data.values.width(), "feature")
+            ),
+            Form::Series => format!(
+                "{} series of {range}{} in {}",
+                data.len(),
+                counted(most, "point"),
+                counted(data.values.width(), "channel")
+            ),
+        };
+        match data.targets.labels.distinct().iter().flatten().count() {
+            0 => samples,
+            count => {
+                format!("{samples}, with {} of `{}`", counted(count, "value"), data.targets.name)
+            }
+        }
     }
 }
 

@@ -36,9 +36,7 @@ impl Pattern {
                         name.starts_with(char::is_alphabetic) && name.chars().all(plain)
                     };
                     let Some((name, after)) = rest.split_once('}').filter(|it| valid(it.0)) else {
-                        bail!(
-                            "in `{text}`, write each field as a plain word in braces: `{{level}}`"
-                        );
+                        bail!("`{text}` has a brace that opens no field");
                     };
                     regex += &format!("(?<{name}>{any}+)");
                     rest = after;

@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::polynomial::Basis;
-use super::{Refusal, each_channel, extent, look_ahead, rises};
-use crate::Dataset;
+use super::{each_channel, extent, look_ahead, rises};
+use crate::{Dataset, Refusal};
 
 const MOST_ROUNDS: usize = 100;
 
@@ -67,7 +67,8 @@ impl Stretch {
     /// Its ends are in it, even if rounding has moved a time a little past one.
     pub(super) fn contains(&self, time: f64) -> bool {
         let slack = 1e-12 * time.abs();
-        self.from.is_none_or(|from| time + slack >= from) && self.to.is_none_or(|to| time - slack <= to)
+        self.from.is_none_or(|from| time + slack >= from)
+            && self.to.is_none_or(|to| time - slack <= to)
     }
 
     pub(super) fn check(&self, key: &'static str) -> Result<(), Refusal> {
@@ -95,10 +96,15 @@ impl Baseline {
         self.check()?;
         match self.method {
             BaselineMethod::Polynomial => return self.polynomial(data),
-            BaselineMethod::Modpoly => self.subtract(data, |times| self.basis(times), |basis, _, old| modpoly(basis, old))?,
-            BaselineMethod::RubberBand => self.subtract(data, rises, |_, times, old| hull(times, old))?,
+            BaselineMethod::Modpoly => {
+                self.subtract(data, |times| self.basis(times), |basis, _, old| modpoly(basis, old))?
+            }
+            BaselineMethod::RubberBand => {
+                self.subtract(data, rises, |_, times, old| hull(times, old))?
+            }
             BaselineMethod::Als => {
-                let (smoothness, asymmetry) = (self.smoothness.unwrap_or(1e5), self.asymmetry.unwrap_or(0.01));
+                let (smoothness, asymmetry) =
+                    (self.smoothness.unwrap_or(1e5), self.asymmetry.unwrap_or(0.01));
                 self.subtract(data, |_| Ok(()), |(), _, old| als(old, smoothness, asymmetry))?;
             }
         }
@@ -116,7 +122,10 @@ impl Baseline {
         let sign = if self.peaks == Peaks::Up { 1.0 } else { -1.0 };
         each_channel(data, prepare, |plan, times, old| {
             let upright: Vec<_> = old.iter().map(|value| sign * value).collect();
-            old.iter().zip(find(plan, times, &upright)).map(|(value, under)| value - sign * under).collect()
+            old.iter()
+                .zip(find(plan, times, &upright))
+                .map(|(value, under)| value - sign * under)
+                .collect()
         })
     }
 
@@ -134,7 +143,8 @@ impl Baseline {
     }
 
     fn polynomial(&self, data: &mut Dataset) -> Result<()> {
-        let inside = |time: f64| self.windows.is_empty() || self.windows.iter().any(|it| it.contains(time));
+        let inside =
+            |time: f64| self.windows.is_empty() || self.windows.iter().any(|it| it.contains(time));
         let prepare = |times: &[f64]| {
             let points: Vec<_> = (0..times.len()).filter(|&at| inside(times[at])).collect();
             let basis = self.basis(&points.iter().map(|&at| times[at]).collect::<Vec<_>>())?;
@@ -143,12 +153,19 @@ impl Baseline {
         };
         each_channel(data, prepare, |(points, basis, everywhere), _, old| {
             let fit = basis.fit(&points.iter().map(|&at| old[at]).collect::<Vec<_>>());
-            old.iter().zip(everywhere.chunks(fit.len())).map(|(value, at)| value - Basis::value(at, &fit)).collect()
+            old.iter()
+                .zip(everywhere.chunks(fit.len()))
+                .map(|(value, at)| value - Basis::value(at, &fit))
+                .collect()
         })?;
         for sample in 0..data.len() {
             let grid = &data.times.grids[sample];
             let mut seen = data.lineage.sources[sample].to_vec();
-            super::narrow(&mut seen, grid, extent(grid.0.iter().copied().filter(|&time| inside(time))));
+            super::narrow(
+                &mut seen,
+                grid,
+                extent(grid.0.iter().copied().filter(|&time| inside(time))),
+            );
             for (source, seen) in data.lineage.sources.get_mut(sample).iter_mut().zip(seen) {
                 source.horizon = source.horizon.max(seen.end);
             }
@@ -162,7 +179,10 @@ fn modpoly(basis: &Basis, values: &[f64]) -> Vec<f64> {
     let mut clipped = values.to_vec();
     let mut fit = basis.fit(&clipped);
     for _ in 0..MOST_ROUNDS {
-        clipped.iter_mut().zip(basis.curve(&fit)).for_each(|(value, under)| *value = value.min(under));
+        clipped
+            .iter_mut()
+            .zip(basis.curve(&fit))
+            .for_each(|(value, under)| *value = value.min(under));
         let before = std::mem::replace(&mut fit, basis.fit(&clipped));
         let moved: f64 = fit.iter().zip(&before).map(|(a, b)| (a - b).powi(2)).sum();
         if moved <= 1e-6 * Basis::value(&before, &before) {
@@ -179,8 +199,13 @@ fn als(values: &[f64], smoothness: f64, asymmetry: f64) -> Vec<f64> {
     // The diagonal of λDᵀD and the two below it, with two rows of padding at each end.
     let mut bands = vec![[0.0; 3]; count + 4];
     for row in 2..count {
-        for (offset, entries) in [[1.0, -2.0, 1.0], [4.0, -2.0, 0.0], [1.0, 0.0, 0.0]].iter().enumerate() {
-            bands[row + offset].iter_mut().zip(entries).for_each(|(sum, it)| *sum += smoothness * it);
+        for (offset, entries) in
+            [[1.0, -2.0, 1.0], [4.0, -2.0, 0.0], [1.0, 0.0, 0.0]].iter().enumerate()
+        {
+            bands[row + offset]
+                .iter_mut()
+                .zip(entries)
+                .for_each(|(sum, it)| *sum += smoothness * it);
         }
     }
     let (mut weights, mut curve) = (vec![1.0; count], vec![0.0; count + 4]);
@@ -218,6 +243,8 @@ fn hull(times: &[f64], values: &[f64]) -> Vec<f64> {
         }
         corners.push(next);
     }
-    let edges = corners.windows(2).flat_map(|pair| (pair[0]..pair[1]).map(move |at| line(pair[0], pair[1], at)));
+    let edges = corners
+        .windows(2)
+        .flat_map(|pair| (pair[0]..pair[1]).map(move |at| line(pair[0], pair[1], at)));
     edges.chain(values.last().copied()).collect()
 }

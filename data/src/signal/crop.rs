@@ -4,8 +4,8 @@ use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Refusal, Stretch, extent, narrow};
-use crate::{Dataset, Grid, Ragged};
+use super::{Stretch, extent, narrow};
+use crate::{Dataset, Grid, Ragged, Refusal};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -21,7 +21,12 @@ pub struct Crop {
 
 impl Crop {
     pub fn check(&self) -> Result<(), Refusal> {
-        Refusal::unless(*self != Self::default(), "from", "`crop` keeps everything", "write `from`, `to` or `points`")?;
+        Refusal::unless(
+            *self != Self::default(),
+            "from",
+            "`crop` keeps everything",
+            "write `from`, `to` or `points`",
+        )?;
         self.stretch().check("from")
     }
 
@@ -50,9 +55,14 @@ impl Crop {
                 );
             }
             numbers.push(steps.iter().flat_map(|step| &old[step * width..][..width]).copied());
-            narrow(data.lineage.sources.get_mut(sample), grid, extent(steps.iter().map(|&step| grid.0[step])));
+            narrow(
+                data.lineage.sources.get_mut(sample),
+                grid,
+                extent(steps.iter().map(|&step| grid.0[step])),
+            );
         }
-        data.times.grids = grids.map(|grid| Grid(inside(grid).iter().map(|&step| grid.0[step]).collect()));
+        data.times.grids =
+            grids.map(|grid| Grid(inside(grid).iter().map(|&step| grid.0[step]).collect()));
         data.values.numbers = numbers;
         Ok(())
     }

@@ -29,7 +29,16 @@ pub struct Fills(pub Vec<f64>);
 impl Fills {
     pub fn fit(values: &Values, method: Fill) -> Self {
         let centre = if method == Fill::Mean { mean } else { median };
-        let column = |at| values.numbers.items.iter().skip(at).step_by(values.width()).copied().collect::<Vec<_>>();
+        let column = |at| {
+            values
+                .numbers
+                .items
+                .iter()
+                .skip(at)
+                .step_by(values.width())
+                .copied()
+                .collect::<Vec<_>>()
+        };
         Self((0..values.width()).map(|at| centre(&column(at))).collect())
     }
 
@@ -40,7 +49,9 @@ impl Fills {
         for (slot, channel) in slots.filter(|(slot, _)| slot.is_nan()) {
             if self.0[channel].is_nan() {
                 let name = &values.shape.channels[channel].name;
-                bail!("`{name}` has no value in `train` to fill its gaps with; leave it out with `ignore` in `load`");
+                bail!(
+                    "`{name}` has no value in `train` to fill its gaps with; leave it out with `ignore` in `load`"
+                );
             }
             *slot = self.0[channel];
             count += 1;
@@ -52,7 +63,9 @@ impl Fills {
 /// Fills gaps along each series, and gives the number of values that were filled in.
 pub fn fill_gaps(data: &mut Dataset, method: Fill) -> Result<usize> {
     let (width, mut count) = (data.values.width(), 0);
-    for (sample, channel) in (0..data.len()).flat_map(|sample| (0..width).map(move |at| (sample, at))) {
+    for (sample, channel) in
+        (0..data.len()).flat_map(|sample| (0..width).map(move |at| (sample, at)))
+    {
         let old: Vec<_> = data.values.channel(sample, channel).collect();
         let (times, mut start) = (&data.times.grids[sample].0, 0);
         for run in old.chunk_by(|a, b| a.is_nan() == b.is_nan()) {
@@ -61,7 +74,8 @@ pub fn fill_gaps(data: &mut Dataset, method: Fill) -> Result<usize> {
             if !run[0].is_nan() {
                 continue;
             }
-            let (before, after) = (gap.start.checked_sub(1), Some(gap.end).filter(|end| *end < old.len()));
+            let (before, after) =
+                (gap.start.checked_sub(1), Some(gap.end).filter(|end| *end < old.len()));
             let (a, b) = match (before, after) {
                 (Some(a), Some(b)) if method == Fill::Linear => (a, b),
                 (Some(only), _) | (_, Some(only)) => (only, only),
@@ -76,8 +90,13 @@ pub fn fill_gaps(data: &mut Dataset, method: Fill) -> Result<usize> {
             }
             count += gap.len();
             for step in gap {
-                let share = if times[a] == times[b] { 0.0 } else { (times[step] - times[a]) / (times[b] - times[a]) };
-                data.values.numbers.get_mut(sample)[step * width + channel] = old[a] + share.clamp(0.0, 1.0) * (old[b] - old[a]);
+                let share = if times[a] == times[b] {
+                    0.0
+                } else {
+                    (times[step] - times[a]) / (times[b] - times[a])
+                };
+                data.values.numbers.get_mut(sample)[step * width + channel] =
+                    old[a] + share.clamp(0.0, 1.0) * (old[b] - old[a]);
             }
         }
     }

@@ -17,28 +17,6 @@ pub use smooth::{Smooth, Smoother};
 
 use crate::{Dataset, Grid, Source};
 
-/// A setting that cannot work, known before any data is read.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Refusal {
-    pub key: &'static str,
-    pub message: String,
-    pub hint: String,
-}
-
-impl Refusal {
-    pub(crate) fn unless(fine: bool, key: &'static str, message: &str, hint: &str) -> Result<(), Self> {
-        if fine { Ok(()) } else { Err(Self { key, message: message.to_owned(), hint: hint.to_owned() }) }
-    }
-}
-
-impl std::fmt::Display for Refusal {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{}; {}", self.message, self.hint)
-    }
-}
-
-impl std::error::Error for Refusal {}
-
 /// Replaces each channel of each sample. `prepare` is given a sample's times, once for each run of
 /// samples that share them.
 fn each_channel<Plan>(
@@ -67,7 +45,10 @@ fn each_channel<Plan>(
 
 fn refuse_gaps(data: &Dataset, sample: usize) -> Result<()> {
     if data.values.numbers[sample].iter().fold(false, |any, number| any | number.is_nan()) {
-        bail!("sample `{}` has missing values; put an `impute` node before this one", data.ids[sample]);
+        bail!(
+            "sample `{}` has missing values; put an `impute` node before this one",
+            data.ids[sample]
+        );
     }
     Ok(())
 }
@@ -94,7 +75,8 @@ fn extent(times: impl IntoIterator<Item = f64>) -> (f64, f64) {
 fn narrow(sources: &mut [Source], old: &Grid, (from, to): (f64, f64)) {
     let (first, last) = extent(old.0.iter().copied());
     // Series that were put end to end no longer map onto their sources, which stay whole.
-    let maps = |it: &&mut Source| ((it.end - it.start) - (last - first)).abs() <= 1e-9 * (last - first);
+    let maps =
+        |it: &&mut Source| ((it.end - it.start) - (last - first)).abs() <= 1e-9 * (last - first);
     for source in sources.iter_mut().filter(maps) {
         (source.start, source.end) = match source.start == first {
             true => (from, to),

@@ -20,7 +20,8 @@ impl Basis {
     /// There must be more distinct `points` than `order`.
     pub fn new(points: &[f64], order: usize) -> Self {
         let (low, high) = super::extent(points.iter().copied());
-        let (centre, radius) = ((low + high) / 2.0, if high > low { (high - low) / 2.0 } else { 1.0 });
+        let (centre, radius) =
+            ((low + high) / 2.0, if high > low { (high - low) / 2.0 } else { 1.0 });
         let x: Vec<_> = points.iter().map(|point| (point - centre) / radius).collect();
         let (mut a, mut b) = (Vec::new(), vec![(x.len() as f64).sqrt()]);
         let mut columns = vec![vec![1.0 / b[0]; x.len()]];
@@ -28,7 +29,8 @@ impl Basis {
             let mut next: Vec<_> = x.iter().zip(&columns[k]).map(|(x, p)| x * p).collect();
             a.push(dot(&next, &columns[k]));
             for (at, value) in next.iter_mut().enumerate() {
-                *value -= a[k] * columns[k][at] + if k > 0 { b[k] * columns[k - 1][at] } else { 0.0 };
+                *value -=
+                    a[k] * columns[k][at] + if k > 0 { b[k] * columns[k - 1][at] } else { 0.0 };
             }
             b.push(dot(&next, &next).sqrt());
             columns.push(next.iter().map(|value| value / b[k + 1]).collect());

@@ -4,8 +4,8 @@ use anyhow::{Context, Result, bail, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Refusal, Stretch, narrow, refuse_gaps, rises};
-use crate::{Dataset, Grid, Ragged};
+use super::{Stretch, narrow, refuse_gaps, rises};
+use crate::{Dataset, Grid, Ragged, Refusal};
 
 /// 8 GB of numbers.
 const MOST_VALUES: usize = 1_000_000_000;
@@ -47,7 +47,12 @@ pub enum Interpolation {
 impl Resample {
     pub fn check(&self) -> Result<(), Refusal> {
         let one = self.points.is_some() != self.every.is_some();
-        Refusal::unless(one, "points", "`resample` needs either `points` or `every`", "write one of the two")?;
+        Refusal::unless(
+            one,
+            "points",
+            "`resample` needs either `points` or `every`",
+            "write one of the two",
+        )?;
         Stretch { from: self.from, to: self.to }.check("from")
     }
 
@@ -77,15 +82,25 @@ impl Resample {
         for (sample, grid) in data.times.grids.iter().enumerate() {
             let code = data.times.grids.code(sample);
             if code == spacings.len() {
-                spacings.push(self.spacing(&grid.0).with_context(|| format!("sample `{}`", data.ids[sample]))?);
+                spacings.push(
+                    self.spacing(&grid.0)
+                        .with_context(|| format!("sample `{}`", data.ids[sample]))?,
+                );
             }
             steps = steps.saturating_add(spacings[code].3);
         }
         let width = data.values.width();
-        ensure!(steps <= MOST_VALUES / width, "that would make more than a billion values; check the unit of `every`, or lower `points`");
+        ensure!(
+            steps <= MOST_VALUES / width,
+            "that would make more than a billion values; check the unit of `every`, or lower `points`"
+        );
         let grid = |&(from, to, step, count): &(f64, f64, f64, usize)| {
             let last = |at| at + 1 == count && self.points.is_some();
-            Grid((0..count).map(|at| if last(at) { to } else { to.min(from + at as f64 * step) }).collect())
+            Grid(
+                (0..count)
+                    .map(|at| if last(at) { to } else { to.min(from + at as f64 * step) })
+                    .collect(),
+            )
         };
         let grids: Vec<_> = spacings.iter().map(grid).collect();
         let mut numbers = Ragged { ends: Vec::new(), items: Vec::with_capacity(steps * width) };
@@ -105,7 +120,11 @@ impl Resample {
                 let values = forwards(data.values.channel(sample, channel).collect());
                 let found = self.method.at(&times, &values, new, spacings[code].2);
                 let found = found.with_context(|| format!("sample `{}`", data.ids[sample]))?;
-                numbers.get_mut(sample)[channel..].iter_mut().step_by(width).zip(found).for_each(|(slot, it)| *slot = it);
+                numbers.get_mut(sample)[channel..]
+                    .iter_mut()
+                    .step_by(width)
+                    .zip(found)
+                    .for_each(|(slot, it)| *slot = it);
             }
             if self.method != Interpolation::Previous {
                 data.lineage.look_ahead(sample, None);
@@ -126,14 +145,20 @@ impl Interpolation {
             let mean = |time: &f64| {
                 let bound = |bound: f64| times.partition_point(|old| *old < bound - 1e-9 * step);
                 match &values[bound(time - step / 2.0)..bound(time + step / 2.0)] {
-                    [] => bail!("no point lies within half a step of {time}; take larger steps, or `method: linear`"),
+                    [] => bail!(
+                        "no point lies within half a step of {time}; take larger steps, or `method: linear`"
+                    ),
                     near => Ok(near.iter().sum::<f64>() / near.len() as f64),
                 }
             };
             return new.iter().map(mean).collect();
         }
         let widths: Vec<_> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
-        let secants: Vec<_> = values.windows(2).zip(&widths).map(|(pair, width)| (pair[1] - pair[0]) / width).collect();
+        let secants: Vec<_> = values
+            .windows(2)
+            .zip(&widths)
+            .map(|(pair, width)| (pair[1] - pair[0]) / width)
+            .collect();
         let slopes = match self {
             Self::Cubic if widths.len() > 1 => spline_slopes(&widths, &secants),
             Self::Pchip if widths.len() > 1 => pchip_slopes(&widths, &secants),
@@ -147,7 +172,9 @@ impl Interpolation {
             if self == Self::Previous || at == widths.len() {
                 return values[at];
             }
-            let Some(&[left, right]) = slopes.get(at..at + 2) else { return values[at] + into * secants[at] };
+            let Some(&[left, right]) = slopes.get(at..at + 2) else {
+                return values[at] + into * secants[at];
+            };
             let bend = (left + right - 2.0 * secants[at]) / widths[at];
             let square = (secants[at] - left) / widths[at] - bend;
             values[at] + into * (left + into * (square + into * bend / widths[at]))
@@ -166,12 +193,20 @@ fn spline_slopes(h: &[f64], s: &[f64]) -> Vec<f64> {
     let n = h.len();
     if n == 2 {
         let middle = (h[1] * s[0] + h[0] * s[1]) / (h[0] + h[1]);
-        return vec![end_slope((h[0], h[1]), (s[0], s[1])), middle, end_slope((h[1], h[0]), (s[1], s[0]))];
+        return vec![
+            end_slope((h[0], h[1]), (s[0], s[1])),
+            middle,
+            end_slope((h[1], h[0]), (s[1], s[0])),
+        ];
     }
-    let end = |a: usize, b: usize| ((3.0 * h[a] + 2.0 * h[b]) * h[b] * s[a] + h[a] * h[a] * s[b]) / (h[a] + h[b]);
+    let end = |a: usize, b: usize| {
+        ((3.0 * h[a] + 2.0 * h[b]) * h[b] * s[a] + h[a] * h[a] * s[b]) / (h[a] + h[b])
+    };
     // Each row of a tridiagonal system: below, on and above the diagonal, and the right side.
     let mut rows = vec![[0.0, h[1], h[0] + h[1], end(0, 1)]];
-    rows.extend((1..n).map(|i| [h[i], 2.0 * (h[i - 1] + h[i]), h[i - 1], 3.0 * (h[i] * s[i - 1] + h[i - 1] * s[i])]));
+    rows.extend((1..n).map(|i| {
+        [h[i], 2.0 * (h[i - 1] + h[i]), h[i - 1], 3.0 * (h[i] * s[i - 1] + h[i - 1] * s[i])]
+    }));
     rows.push([h[n - 1] + h[n - 2], h[n - 2], 0.0, end(n - 1, n - 2)]);
     for i in 1..=n {
         let factor = rows[i][0] / rows[i - 1][1];

@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::polynomial::Basis;
-use super::{Refusal, each_channel, look_ahead, rises};
-use crate::{Dataset, Grid};
+use super::{each_channel, look_ahead, rises};
+use crate::{Dataset, Grid, Refusal};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -47,15 +47,31 @@ impl Smooth {
     pub fn check(&self) -> Result<(), Refusal> {
         let (window, order) = (self.window, self.order());
         let hint = format!("write {} or {}", window.saturating_sub(1), window + 1);
-        Refusal::unless(window % 2 == 1 || self.causal && window > 0, "window", "a window needs a middle point", &hint)?;
+        Refusal::unless(
+            window % 2 == 1 || self.causal && window > 0,
+            "window",
+            "a window needs a middle point",
+            &hint,
+        )?;
         if self.method != Smoother::SavitzkyGolay {
             let hint = "remove it, or write `method: savitzky-golay`";
-            Refusal::unless(self.order.is_none(), "order", "only Savitzky-Golay has an `order`", hint)?;
-            return Refusal::unless(self.derivative == 0, "derivative", "only Savitzky-Golay gives derivatives", hint);
+            Refusal::unless(
+                self.order.is_none(),
+                "order",
+                "only Savitzky-Golay has an `order`",
+                hint,
+            )?;
+            return Refusal::unless(
+                self.derivative == 0,
+                "derivative",
+                "only Savitzky-Golay gives derivatives",
+                hint,
+            );
         }
         let message = format!("a polynomial of order {order} needs more than {window} points");
         Refusal::unless(order < window, "window", &message, "raise `window` or lower `order`")?;
-        let message = format!("derivative {} of a polynomial of order {order} is zero", self.derivative);
+        let message =
+            format!("derivative {} of a polynomial of order {order} is zero", self.derivative);
         Refusal::unless(self.derivative <= order, "derivative", &message, "raise `order`")
     }
 
@@ -72,10 +88,15 @@ impl Smooth {
         self.check()?;
         match self.method {
             Smoother::SavitzkyGolay => self.savitzky_golay(data)?,
-            Smoother::Median => each_channel(data, |_| Ok(()), |(), _, old| medians(&self.padded(old), self.window))?,
+            Smoother::Median => each_channel(
+                data,
+                |_| Ok(()),
+                |(), _, old| medians(&self.padded(old), self.window),
+            )?,
             Smoother::MovingAverage | Smoother::Gaussian => {
                 let reach = self.lead().max(1) as f64;
-                let bell = |at: usize| (-8.0 * ((at as f64 - self.lead() as f64) / reach).powi(2)).exp();
+                let bell =
+                    |at: usize| (-8.0 * ((at as f64 - self.lead() as f64) / reach).powi(2)).exp();
                 let weight = |at| if self.method == Smoother::Gaussian { bell(at) } else { 1.0 };
                 let total: f64 = (0..self.window).map(weight).sum();
                 let weights: Vec<_> = (0..self.window).map(|at| weight(at) / total).collect();
@@ -108,11 +129,17 @@ impl Smooth {
                 return Ok(Vec::new());
             }
             rises(times)?;
-            let uneven = |three: &&[f64]| !(0.6..1.67).contains(&((three[2] - three[1]) / (three[1] - three[0])));
+            let uneven = |three: &&[f64]| {
+                !(0.6..1.67).contains(&((three[2] - three[1]) / (three[1] - three[0])))
+            };
             if let Some(three) = times.windows(3).find(uneven) {
-                bail!("its steps jump in size at {}; put a `resample` node before a derivative", three[1]);
+                bail!(
+                    "its steps jump in size at {}; put a `resample` node before a derivative",
+                    three[1]
+                );
             }
-            let scale = |step: f64| if step == 0.0 { 0.0 } else { step.powi(-(self.derivative as i32)) };
+            let scale =
+                |step: f64| if step == 0.0 { 0.0 } else { step.powi(-(self.derivative as i32)) };
             Ok(slope.apply(times).into_iter().map(scale).collect())
         };
         each_channel(data, scales, |scales: &Vec<f64>, _, old| {
@@ -125,7 +152,8 @@ impl Smooth {
             power => format!("{unit}^{power}"),
         });
         for channel in data.values.shape.channels.iter_mut().filter(|_| self.derivative > 0) {
-            channel.unit = channel.unit.take().zip(per.as_ref()).map(|(unit, per)| format!("{unit}/{per}"));
+            channel.unit =
+                channel.unit.take().zip(per.as_ref()).map(|(unit, per)| format!("{unit}/{per}"));
         }
         Ok(())
     }
@@ -157,7 +185,10 @@ impl<'a> Filter<'a> {
                 let basis = Basis::new(&Grid::counting(last + 1).0, self.smooth.order().min(last));
                 Basis::value(&basis.at(last as f64, self.derivative), &basis.fit(&values[..=last]))
             };
-            return (0..lead.min(values.len())).map(early).chain(slide(values, &self.weights)).collect();
+            return (0..lead.min(values.len()))
+                .map(early)
+                .chain(slide(values, &self.weights))
+                .collect();
         }
         // Near the ends, the polynomials of the first and last windows are read off-centre.
         let edge = |values: &[f64], places: &'_ [Vec<f64>]| {
@@ -187,7 +218,8 @@ fn medians(values: &[f64], window: usize) -> Vec<f64> {
     let mut sorted = values[..window - 1].to_vec();
     sorted.sort_by(f64::total_cmp);
     let median = |run: &[f64]| {
-        let place = |sorted: &[f64], value: f64| sorted.partition_point(|it| it.total_cmp(&value).is_lt());
+        let place =
+            |sorted: &[f64], value: f64| sorted.partition_point(|it| it.total_cmp(&value).is_lt());
         sorted.insert(place(&sorted, run[window - 1]), run[window - 1]);
         let median = sorted[(window - 1) / 2].midpoint(sorted[window / 2]);
         sorted.remove(place(&sorted, run[0]));

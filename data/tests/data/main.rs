@@ -5,5 +5,6 @@ mod expressions;
 mod folder;
 mod formats;
 mod layouts;
+mod real;
 mod signals;
 mod spellings;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use labsweep_data::statistics::mean_and_sd;
 use labsweep_data::{About, Dataset, Form, Lineage, Metadata, Parts, Ragged, Shape, TRAIN};
 use labsweep_data::{Targets, Times, Values};
-use labsweep_engine::{Artifact, Context, Report, Rows};
+use labsweep_engine::{Artifact, Context, Output, Report, Rows};
 use labsweep_report::table::terminal;
 use serde::{Deserialize, Serialize};
 
@@ -81,6 +81,18 @@ pub fn write(data: Dataset) -> Artifact {
     let Dataset { about, ids, values, times, targets, metadata, parts, lineage } = data;
     let artifact = targets.onto(times.onto(Ids(ids).onto(about.alone())));
     with_values(lineage.onto(parts.onto(metadata.onto(artifact))), values)
+}
+
+/// Each of a task's inputs.
+pub fn read_all(task: &Context) -> Result<Vec<Dataset>> {
+    task.inputs().iter().flat_map(|input| &input.output).map(|it| read(task, it)).collect()
+}
+
+/// A task's input after a change.
+pub fn change(task: &Context, apply: impl FnOnce(&mut Dataset) -> Result<()>) -> Result<Output> {
+    let mut data = read(task, task.input())?;
+    apply(&mut data)?;
+    Ok(write(data).into())
 }
 
 /// The samples that a node may be fitted on: those in `train`, or all if it is allowed to leak.

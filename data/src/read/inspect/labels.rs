@@ -70,7 +70,7 @@ pub fn guess(
     files: &dyn Fn(&str) -> Vec<File>,
 ) -> Loaded {
     let mut guessed = load.clone();
-    if load.target.is_none() && load.join.is_empty() {
+    if load.target.is_none() {
         guessed.target = column(sheet, &first.data, load);
         if guessed.target.is_none() && load.title_pattern.is_none() && load.file_pattern.is_none() {
             pattern(&first.data, &mut guessed);

@@ -59,6 +59,8 @@ pub fn run(
     options: &Options,
     results: Option<&Path>,
 ) -> Result<Outcome, Exit> {
+    // Reading and hashing large files draws on this pool. It can be set only once, which is enough.
+    let _ = rayon::ThreadPoolBuilder::new().num_threads(options.jobs).build_global();
     let cancel = options.cancel.clone();
     ctrlc::set_handler(move || {
         cancel.store(true, Relaxed);

@@ -10,7 +10,12 @@ pub struct Digest([u8; 32]);
 
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
-        Self(blake3::hash(bytes).into())
+        // Below this, waking other threads costs more than they save.
+        const LARGE: usize = 1 << 24;
+        match bytes.len() < LARGE {
+            true => Self(blake3::hash(bytes).into()),
+            false => Self(blake3::Hasher::new().update_rayon(bytes).finalize().into()),
+        }
     }
 
     /// The digest of several byte strings, each led by its length as eight little-endian bytes.

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Coded, Key, Lineage, Part, Parts, Source, TRAIN, Targets, Times, Values};
+use crate::{Coded, Grid, Key, Lineage, Part, Parts, Source, TRAIN, Targets, Times, Values};
 
 /// Text about each sample by column name, such as its file or its sensor.
 pub type Metadata = IndexMap<String, Coded<String>>;
@@ -49,13 +49,10 @@ impl Dataset {
     /// where they were read, to tell them from samples of the same id elsewhere.
     pub fn new(source: &str, ids: Vec<String>, values: Values, times: Times) -> Self {
         let count = ids.len();
+        let extents: Vec<_> = times.grids.distinct().iter().map(Grid::extent).collect();
         let original = |(sample, id): (usize, &String)| {
             let origin = Key::of(&[source, id]);
-            let grid = times.grids[sample].0.iter().copied();
-            let (start, end) = match times.grids[sample].0.is_empty() {
-                true => (0.0, 0.0),
-                false => grid.fold((f64::MAX, f64::MIN), |(a, b), time| (a.min(time), b.max(time))),
-            };
+            let (start, end) = extents[times.grids.code(sample)];
             [Source { origin, group: origin, start, end, horizon: f64::NEG_INFINITY }]
         };
         let sources = ids.iter().enumerate().map(original).collect();

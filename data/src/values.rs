@@ -65,6 +65,12 @@ impl Grid {
         Self((0..steps).map(|step| step as f64).collect())
     }
 
+    /// The lowest and the highest time; 0 in a table.
+    pub fn extent(&self) -> (f64, f64) {
+        let first = self.0.first().map_or((0.0, 0.0), |&time| (time, time));
+        self.0.iter().fold(first, |(low, high), &time| (low.min(time), high.max(time)))
+    }
+
     fn bits(&self) -> impl Iterator<Item = u64> + '_ {
         self.0.iter().map(|time| time.to_bits())
     }
@@ -80,7 +86,9 @@ impl Eq for Grid {}
 
 impl Hash for Grid {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.bits().for_each(|bits| state.write_u64(bits));
+        // A few times tell grids apart well enough, and a recording may have millions.
+        state.write_usize(self.0.len());
+        self.0.iter().step_by(self.0.len() / 32 + 1).for_each(|it| state.write_u64(it.to_bits()));
     }
 }
 

@@ -35,10 +35,16 @@ impl Init {
     pub fn execute(self, registry: &Registry) -> Result<(), Exit> {
         let out = self.out.display();
         if self.out.exists() {
-            return Err(Exit::usage(format!("{out} exists already; name another file with `--out`")));
+            return Err(Exit::usage(format!(
+                "{out} exists already; name another file with `--out`"
+            )));
         }
         let folder = self.out.parent().unwrap_or(Path::new(""));
-        let text = if self.data.is_empty() { SIMULATED.to_owned() } else { self.for_data(folder, registry)? };
+        let text = if self.data.is_empty() {
+            SIMULATED.to_owned()
+        } else {
+            self.for_data(folder, registry)?
+        };
         fs_err::create_dir_all(folder)?;
         fs_err::File::create_new(&self.out)?.write_all(text.as_bytes())?;
         Ok(print(&format!("Wrote {out}. Read it, then: labsweep run {out}\n"))?)
@@ -67,7 +73,11 @@ impl Init {
         let up = pathdiff::diff_paths(std::env::current_dir()?, up).unwrap_or_default();
         load.change_paths(|path| up.join(path).to_string_lossy().into_owned());
         let (sweep, nodes) = steps.map(|plan| (plan.sweep(), plan.nodes())).unwrap_or_default();
-        Ok(format!("{}seed: 1\n\n{sweep}nodes:\n{}{nodes}", comment(&remarks.join("\n")), node(&load)))
+        Ok(format!(
+            "{}seed: 1\n\n{sweep}nodes:\n{}{nodes}",
+            comment(&remarks.join("\n")),
+            node(&load)
+        ))
     }
 }
 
@@ -88,21 +98,31 @@ impl Plan {
         let groups = data.lineage.count_groups(&(0..data.len()).collect::<Vec<_>>());
         let series = data.values.shape.form == Form::Series;
         if data.len() == 1 && series {
-            return Err("this is one recording. Load several, or cut it at its steps with a `segment` node");
+            return Err(
+                "this is one recording. Load several, or cut it at its steps with a `segment` node",
+            );
         }
         if classes.len() < 2 {
-            return Err("no target was found. Call again with `--set target=COLUMN` or `--set join=LABELS.csv`");
+            return Err(
+                "no target was found. Call again with `--set target=COLUMN` or `--set join=LABELS.csv`",
+            );
         }
         if data.len() < 6 || groups < 2 {
             return Err("there are too few samples or groups to hold some out");
         }
         let mut counts = HashMap::new();
-        data.targets.labels.iter().flatten().for_each(|label| *counts.entry(label).or_insert(0) += 1);
+        data.targets
+            .labels
+            .iter()
+            .flatten()
+            .for_each(|label| *counts.entry(label).or_insert(0) += 1);
         let numeric = classes.iter().all(|label| label.quantity.is_some());
         let classifies = !numeric || classes.len() <= MOST_CLASSES.min(data.len() / 3);
         let rarest = counts.into_values().min().filter(|_| classifies).unwrap_or(data.len() / 2);
         let grids = data.times.grids.distinct();
-        let ordered = grids.iter().all(|it| it.0.len() > 1 && (it.0.is_sorted_by(|a, b| a < b) || it.0.is_sorted_by(|a, b| a > b)));
+        let ordered = grids.iter().all(|it| {
+            it.0.len() > 1 && (it.0.is_sorted_by(|a, b| a < b) || it.0.is_sorted_by(|a, b| a > b))
+        });
         let thinned = ordered && grids.iter().any(|grid| grid.0.len() > 2 * MOST_POINTS);
         Ok(Self {
             series,
@@ -120,7 +140,8 @@ impl Plan {
             (self.equal_lengths, "MLP: {type: mlp, hidden: [100, 50]}"),
             (self.series, "GRU: {type: gru, hidden: 32}"),
         ];
-        let cases: String = cases.iter().filter(|it| it.0).map(|it| format!("      {}\n", it.1)).collect();
+        let cases: String =
+            cases.iter().filter(|it| it.0).map(|it| format!("      {}\n", it.1)).collect();
         format!("sweep:\n  model:\n    cases:\n{cases}\n")
     }
 
@@ -136,7 +157,12 @@ impl Plan {
         let task = if self.classifies { "classification" } else { "regression" };
         add(self.gaps && self.series, "filled", "impute", ", method: linear");
         add(self.thinned, "thinned", "resample", &format!(", points: {MOST_POINTS}"));
-        add(self.folds.is_some(), "folds", "split", &format!(", folds: {}", self.folds.unwrap_or(0)));
+        add(
+            self.folds.is_some(),
+            "folds",
+            "split",
+            &format!(", folds: {}", self.folds.unwrap_or(0)),
+        );
         add(self.gaps && !self.series, "filled", "impute", ", method: median");
         add(true, "scaled", "normalize", &format!(", method: zscore, per: {per}"));
         add(true, "net", "train", &format!(", task: {task}, model: $model, epochs: 100"));

@@ -26,7 +26,8 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn execute(self, registry: &Registry) -> Result<(), Exit> {
-        let Inspection { findings, preview, load, loaded } = self.stated.inspect(&self.data, registry)?;
+        let Inspection { findings, preview, load, loaded } =
+            self.stated.inspect(&self.data, registry)?;
         let mut text = captioned(&findings) + "\n" + &table(&preview);
         if let Ok(loaded) = &loaded {
             text += &format!("\n{}", captioned(&results(loaded)));
@@ -59,26 +60,50 @@ fn table(rows: &[Vec<String>]) -> String {
 
 fn results(loaded: &Loaded) -> Vec<(&'static str, String)> {
     let data = &loaded.data;
-    let named = |it: &Channel| it.unit.as_ref().map_or(it.name.clone(), |unit| format!("{} ({unit})", it.name));
-    let mut lines = vec![("Read as", loaded.summary()), ("Values", listed(data.values.shape.channels.iter().map(named)))];
+    let named = |it: &Channel| {
+        it.unit.as_ref().map_or(it.name.clone(), |unit| format!("{} ({unit})", it.name))
+    };
+    let mut lines = vec![
+        ("Read as", loaded.summary()),
+        ("Values", listed(data.values.shape.channels.iter().map(named))),
+    ];
     if data.values.shape.form == Form::Series {
         let times = &data.times.grids[0].0;
-        lines.push(("Time", format!("`{}`, from {} to {}", named(&data.times.axis), times[0], times[times.len() - 1])));
+        lines.push((
+            "Time",
+            format!(
+                "`{}`, from {} to {}",
+                named(&data.times.axis),
+                times[0],
+                times[times.len() - 1]
+            ),
+        ));
     }
     lines.push(("Metadata", listed(data.metadata.keys())));
     let mut classes = BTreeMap::new();
     data.targets.labels.iter().flatten().for_each(|label| *classes.entry(label).or_insert(0) += 1);
-    let counts: Vec<_> = classes.iter().map(|(label, count)| format!("{} ({count})", label.text)).collect();
-    lines.push(("Target", match (classes.first_key_value(), classes.last_key_value()) {
-        (Some(first), Some(last)) if classes.len() > MOST_CLASSES => format!("{} to {}", first.0.text, last.0.text),
-        (Some(_), _) => counts.join(", "),
-        _ => "none found; name a column with `target`, or add a `join` or a pattern".to_owned(),
-    }));
-    lines.push(("Groups", match &data.about.grouping {
-        Grouping::By(name) => format!("{}, by `{name}`", data.metadata[name].distinct().len()),
-        Grouping::Independent => "none: the samples are independent".to_owned(),
-        Grouping::Unstated => "not stated; a split needs `group` with a column, or `group: none`".to_owned(),
-    }));
+    let counts: Vec<_> =
+        classes.iter().map(|(label, count)| format!("{} ({count})", label.text)).collect();
+    lines.push((
+        "Target",
+        match (classes.first_key_value(), classes.last_key_value()) {
+            (Some(first), Some(last)) if classes.len() > MOST_CLASSES => {
+                format!("{} to {}", first.0.text, last.0.text)
+            }
+            (Some(_), _) => counts.join(", "),
+            _ => "none found; name a column with `target`, or add a `join` or a pattern".to_owned(),
+        },
+    ));
+    lines.push((
+        "Groups",
+        match &data.about.grouping {
+            Grouping::By(name) => format!("{}, by `{name}`", data.metadata[name].distinct().len()),
+            Grouping::Independent => "none: the samples are independent".to_owned(),
+            Grouping::Unstated => {
+                "not stated; a split needs `group` with a column, or `group: none`".to_owned()
+            }
+        },
+    ));
     lines.extend(loaded.notes.iter().map(|note| ("Note", note.clone())));
     lines
 }

@@ -28,7 +28,8 @@ impl Stated {
         let (path, labels) = paths::describe(data).map_err(Exit::usage)?;
         let stated = Load { path, ..self.settings(registry)? };
         if let Some(labels) = labels.filter(|_| stated.join.is_empty()) {
-            let joined = inspect(&Load { join: vec![read::Joined::Path(labels)], ..stated.clone() });
+            let joined =
+                inspect(&Load { join: vec![read::Joined::Path(labels)], ..stated.clone() });
             if joined.as_ref().is_ok_and(|it| it.loaded.is_ok()) {
                 return joined;
             }
@@ -39,17 +40,26 @@ impl Stated {
     fn settings(&self, registry: &Registry) -> Result<Load, Exit> {
         let mut text = "nodes:\n  data:\n    type: load\n    path: []\n".to_owned();
         for set in &self.set {
-            let wrong = || Exit::usage(format!("`--set {set}` needs a key and a value, as in `--set target=level`"));
+            let wrong = || {
+                Exit::usage(format!(
+                    "`--set {set}` needs a key and a value, as in `--set target=level`"
+                ))
+            };
             let (key, value) = set.split_once('=').ok_or_else(wrong)?;
             // The shell has taken the quotes off a pattern or a mark, which YAML would misread.
-            let textual = ["file_pattern", "title_pattern", "begin", "end", "separator"].contains(&key.trim());
+            let textual = ["file_pattern", "title_pattern", "begin", "end", "separator"]
+                .contains(&key.trim());
             let value = if textual { quoted(value) } else { value.to_owned() };
             text += &format!("    {}: {value}\n", key.trim());
         }
         let mut errors = Diagnostics::default();
         let experiment = Experiment::read("--set", &text, &[], &mut errors);
-        let schema = registry.get("load").ok_or_else(|| Exit::usage("there is no `load` node"))?.schema();
-        let typed = experiment.nodes.first().and_then(|node| conform(&node.body, schema, "load", node.body.span, &mut errors));
+        let schema =
+            registry.get("load").ok_or_else(|| Exit::usage("there is no `load` node"))?.schema();
+        let typed = experiment
+            .nodes
+            .first()
+            .and_then(|node| conform(&node.body, schema, "load", node.body.span, &mut errors));
         let Some(mut typed) = typed.filter(|_| errors.is_empty()) else {
             return Err(Exit::Usage(experiment.sources.render(&errors, log_has_colour())));
         };
@@ -62,7 +72,8 @@ fn inspect(stated: &Load) -> Result<Inspection, Exit> {
     let wanted = labsweep_nodes::wanted_files(stated);
     let found = find_files(Path::new(""), &wanted).map_err(Exit::usage)?;
     let files = |role: &str| {
-        let of_role = wanted.iter().zip(&found).filter(|(wanted, _): &(&Wanted, _)| wanted.role == role);
+        let of_role =
+            wanted.iter().zip(&found).filter(|(wanted, _): &(&Wanted, _)| wanted.role == role);
         of_role.flat_map(|(_, files)| labsweep_nodes::readable(files)).collect()
     };
     Ok(read::inspect(stated, &files)?)

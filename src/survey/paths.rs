@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use labsweep_data::read::Paths;
 use labsweep_engine::{Wanted, find_files};
 
-const NO_DATA: [&str; 12] = ["", "md", "yaml", "yml", "json", "pdf", "png", "jpg", "jpeg", "tif", "py", "sh"];
+const NO_DATA: [&str; 12] =
+    ["", "md", "yaml", "yml", "json", "pdf", "png", "jpg", "jpeg", "tif", "py", "sh"];
 
 /// The path, and a file of labels if a folder has one.
 pub fn describe(data: &[String]) -> Result<(Paths, Option<String>)> {
@@ -18,12 +19,17 @@ pub fn describe(data: &[String]) -> Result<(Paths, Option<String>)> {
             continue;
         }
         let folder = given.trim_end_matches(['/', '\\']);
-        let (sides, all): (Vec<_>, Vec<_>) = matches(&format!("{folder}/**/*")).into_iter().partition(|it| has_word(it, &["label", "labels", "metadata"]));
+        let (sides, all): (Vec<_>, Vec<_>) = matches(&format!("{folder}/**/*"))
+            .into_iter()
+            .partition(|it| has_word(it, &["label", "labels", "metadata"]));
         labels = labels.or(sides.into_iter().next());
         let mut kinds: BTreeMap<_, Vec<_>> = BTreeMap::new();
         all.iter().for_each(|file| kinds.entry(extension(file)).or_default().push(file));
         kinds.retain(|extension, _| !NO_DATA.contains(&extension.as_str()));
-        let (extension, files) = kinds.into_iter().max_by_key(|(_, files)| files.len()).with_context(|| format!("`{given}` holds no data files"))?;
+        let (extension, files) = kinds
+            .into_iter()
+            .max_by_key(|(_, files)| files.len())
+            .with_context(|| format!("`{given}` holds no data files"))?;
         let flat = format!("{folder}/*.{extension}");
         let deep = matches(&flat).iter().all(|file| !files.contains(&file));
         patterns.push(if deep { format!("{folder}/**/*.{extension}") } else { flat });
@@ -36,7 +42,8 @@ pub fn describe(data: &[String]) -> Result<(Paths, Option<String>)> {
     if let [first, _, _, _, ..] = &patterns[..] {
         let pattern = Path::new(first).with_file_name(format!("*.{}", extension(first)));
         let pattern = pattern.to_string_lossy().into_owned();
-        let sorted = |files: Vec<String>| files.into_iter().collect::<std::collections::BTreeSet<_>>();
+        let sorted =
+            |files: Vec<String>| files.into_iter().collect::<std::collections::BTreeSet<_>>();
         if sorted(matches(&pattern)) == sorted(files) {
             patterns = vec![pattern];
         }
@@ -47,7 +54,11 @@ pub fn describe(data: &[String]) -> Result<(Paths, Option<String>)> {
 fn matches(pattern: &str) -> Vec<String> {
     let wanted = Wanted { role: String::new(), patterns: vec![pattern.to_owned()], side: false };
     let found = find_files(Path::new(""), &[wanted]).unwrap_or_default();
-    found.iter().flat_map(|files| files.iter()).map(|file| file.path.to_string_lossy().into_owned()).collect()
+    found
+        .iter()
+        .flat_map(|files| files.iter())
+        .map(|file| file.path.to_string_lossy().into_owned())
+        .collect()
 }
 
 fn extension(file: &str) -> String {
@@ -62,7 +73,10 @@ fn has_word(file: &str, words: &[&str]) -> bool {
 /// Two or three files that are named for their parts.
 fn parts(files: &[String]) -> Option<BTreeMap<String, Vec<String>>> {
     let names: [&[&str]; 3] = [&["train", "training"], &["validation", "val", "valid"], &["test"]];
-    let part = |file: &String| Some((names.iter().find(|it| has_word(file, it))?[0].to_owned(), vec![file.clone()]));
+    let part = |file: &String| {
+        Some((names.iter().find(|it| has_word(file, it))?[0].to_owned(), vec![file.clone()]))
+    };
     let parts: BTreeMap<_, _> = files.iter().map(part).collect::<Option<_>>()?;
-    (parts.len() == files.len() && parts.contains_key("train") && parts.contains_key("test")).then_some(parts)
+    (parts.len() == files.len() && parts.contains_key("train") && parts.contains_key("test"))
+        .then_some(parts)
 }

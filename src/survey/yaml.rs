@@ -53,6 +53,8 @@ pub fn quoted(text: &str) -> String {
 
 /// Text as comment lines, whatever a data file has put into it.
 pub fn comment(text: &str) -> String {
-    let clean = |line: &str| line.replace(|c: char| c.is_control() || "\u{2028}\u{2029}\u{feff}".contains(c), " ");
+    let clean = |line: &str| {
+        line.replace(|c: char| c.is_control() || "\u{2028}\u{2029}\u{feff}".contains(c), " ")
+    };
     text.lines().map(|line| format!("# {}", clean(line)).trim_end().to_owned() + "\n").collect()
 }

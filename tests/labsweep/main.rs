@@ -7,13 +7,13 @@ mod faults;
 mod lab;
 mod language;
 mod leakage;
+mod loading;
 mod preparation;
 #[cfg(unix)]
 mod processes;
 mod rerun;
 mod results;
+mod signals;
 mod study;
 mod training;
 mod upkeep;
-mod loading;
-mod preparing;

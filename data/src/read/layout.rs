@@ -24,7 +24,9 @@ pub fn samples(mut sheet: Sheet, load: &Load, layout: Option<Layout>) -> Result<
     // A column without a unit is in the stated one, and its cells may then carry units of their own.
     for (name, unit) in &load.units {
         let meant = |it: &&mut Heading| it.unit.is_none() && fold(&it.name) == fold(name);
-        sheet.columns.iter_mut().filter(meant).for_each(|column| column.unit = Some(unit.clone()));
+        for column in sheet.columns.iter_mut().filter(meant) {
+            (column.unit, column.kind) = (Some(unit.clone()), Kind::Numbers);
+        }
     }
     if sheet.depth() > 1 && layout != Some(Layout::Rows) {
         bail!("an array of three dimensions holds a series in each row; write `layout: rows`");

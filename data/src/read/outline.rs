@@ -57,7 +57,8 @@ pub fn is_rule(row: &Row) -> bool {
 
 /// A row such as `Date:, 2024-01-02`.
 pub fn is_setting(row: &Row) -> bool {
-    row.first().ends_with([':', '='])
+    let first = row.first();
+    first.ends_with(':') || first.ends_with(" =")
 }
 
 struct Survey<'a> {

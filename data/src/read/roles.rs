@@ -70,6 +70,11 @@ impl Roles {
             let kept: HashSet<_> = values.iter().collect();
             let aside = |at: &usize| !kept.contains(at) && sheet.main().is_none();
             roles.set_aside = free.iter().copied().filter(aside).collect();
+            // Measurements that are mostly words, such as `<LOD`, must not vanish unseen.
+            let mixed = |at: &usize| columns[*at].kind == Kind::Text && !columns[*at].whole;
+            roles.set_aside.extend(
+                (0..columns.len()).filter(|at| mixed(at) && !taken(at) && !named.contains(at)),
+            );
         }
         if values.is_empty() {
             let known = listed(columns.iter().map(Heading::shown));

@@ -46,7 +46,7 @@ impl Crop {
         for (sample, old) in data.values.numbers.iter().enumerate() {
             let (grid, steps) = (&grids[sample], &kept[grids.code(sample)]);
             if steps.len() < self.points.unwrap_or(1) {
-                let (first, last) = extent(grid.0.iter().copied());
+                let (first, last) = grid.extent();
                 bail!(
                     "sample `{}` runs from {first} to {last}, and has {} points in the stretch to \
                      keep; change `from`, `to` or `points`, or drop it with a `filter` node",

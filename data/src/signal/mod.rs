@@ -73,7 +73,7 @@ fn extent(times: impl IntoIterator<Item = f64>) -> (f64, f64) {
 
 /// Notes that only the times `from` to `to` of a sample on the grid `old` are left.
 fn narrow(sources: &mut [Source], old: &Grid, (from, to): (f64, f64)) {
-    let (first, last) = extent(old.0.iter().copied());
+    let (first, last) = old.extent();
     // Series that were put end to end no longer map onto their sources, which stay whole.
     let maps =
         |it: &&mut Source| ((it.end - it.start) - (last - first)).abs() <= 1e-9 * (last - first);

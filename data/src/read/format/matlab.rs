@@ -10,6 +10,7 @@ use super::arrays::{Array, Entries, integers, widened};
 use super::guarded;
 
 const HEADER_BYTES: usize = 128;
+const OPENING: &[u8] = b"MATLAB 5.0 MAT-file, ";
 const COMPRESSED: u32 = 15;
 const OBJECT: &str =
     "save tables, strings and other objects as arrays or cell arrays, or with `writetable`";
@@ -47,7 +48,8 @@ fn variables(bytes: &[u8], arrays: &mut Vec<Array>) -> Result<()> {
         let split = word(rest, 4).and_then(|size| rest.split_at_checked(8 + size as usize));
         let element;
         (element, rest) = split.context("it ends in the middle of a variable")?;
-        let mut alone = header.to_vec();
+        // It also insists on a comma in the header's free text, which SciPy does not write.
+        let mut alone = [OPENING, &header[OPENING.len()..]].concat();
         if word(element, 0) == Some(COMPRESSED) {
             flate2::read::ZlibDecoder::new(&element[8..]).read_to_end(&mut alone)?;
         } else {

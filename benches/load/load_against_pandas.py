@@ -1,7 +1,8 @@
-"""Times `labsweep run` on a `load` node against `pandas.read_csv`, on simulated files.
+"""Times loading in labsweep against `pandas.read_csv`, on simulated files.
 
-labsweep's time is the whole process with an empty cache: it also hashes the file, and hashes and
-stores the dataset. pandas' time is the reading alone, without starting Python or importing.
+`labsweep inspect` reads the files into a dataset in memory, which is the work that pandas does.
+`labsweep run` with an empty cache also hashes the files, and hashes and stores the dataset. Both
+are timed as whole processes, and pandas without starting Python or importing.
 Each round runs every reader once, and the ratios are medians over rounds.
 """
 
@@ -21,6 +22,7 @@ LARGE = {
     "recording": (8, "layout: files, time: time"),
 }
 POINTS = 300
+ENGINES = ("c", "pyarrow")
 
 
 def write_large(path: Path, columns: int, megabytes: int) -> None:
@@ -81,29 +83,43 @@ def call(command: list[str]) -> tuple[float, float, str]:
     return time.perf_counter() - start, peak, output
 
 
+def warm(data: Path) -> None:
+    """Brings the files into the page cache, so that no reader waits for the disk."""
+    for path in data.iterdir() if data.is_dir() else [data]:
+        with path.open("rb") as file:
+            while file.read(1 << 20):
+                pass
+
+
 def compare(name: str, data: Path, keys: str, options: argparse.Namespace) -> None:
     experiment, cache = data.with_suffix(".yaml"), data.with_name("cache")
     pattern = f"{data.name}/*.csv" if data.is_dir() else data.name
     experiment.write_text(f"nodes:\n  data: {{type: load, path: {pattern}, {keys}}}\n")
-    ours, peaks, values = [], [], 0
-    theirs: dict[str, list[float]] = {"c": [], "pyarrow": []}
+    stated = [f"--set={key.replace(': ', '=')}" for key in keys.split(", ")]
+    commands = {
+        "inspect": [options.labsweep, "inspect", str(data.parent / pattern), *stated],
+        **{it: [sys.executable, __file__, "--pandas", str(data), it] for it in ENGINES},
+        "run": [options.labsweep, "run", str(experiment), "--cache", str(cache)],
+    }
+    times: dict[str, list[float]] = {reader: [] for reader in commands}
+    peaks, values = [], 0
     for _ in range(options.rounds):
-        seconds, peak, _ = call(
-            [options.labsweep, "run", str(experiment), "--cache", str(cache)]
-        )
+        for reader, command in commands.items():
+            warm(data)
+            seconds, peak, output = call(command)
+            if reader in ENGINES:
+                seconds, values = float(output.split()[-2]), int(output.split()[-1])
+            else:
+                peaks.append(peak)
+            times[reader].append(seconds)
         shutil.rmtree(cache)
-        ours.append(seconds)
-        peaks.append(peak)
-        for engine, times in theirs.items():
-            output = call([sys.executable, __file__, "--pandas", str(data), engine])[
-                2
-            ].split()
-            times.append(float(output[-2]))
-            values = int(output[-1])
-    cells = [name, f"{statistics.median(ours):.2f} s"]
-    for times in theirs.values():
-        ratio = statistics.median(a / b for a, b in zip(times, ours, strict=True))
-        cells.append(f"{statistics.median(times):.2f} s ({ratio:.1f}x)")
+    cells = [name]
+    for reader, seconds_each in times.items():
+        ratio = statistics.median(
+            a / b for a, b in zip(seconds_each, times["inspect"], strict=True)
+        )
+        cells.append(f"{statistics.median(seconds_each):.2f} s")
+        cells[-1] += f" ({ratio:.1f}x)" if reader in ENGINES else ""
     cells += [f"{values * 8 / 1e6:.0f} MB", f"{max(peaks) / 1e6:.0f} MB"]
     print("| " + " | ".join(cells) + " |", flush=True)
 
@@ -127,9 +143,9 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=[*LARGE, "1000", "10000"])
     options = parser.parse_args()
     print(
-        "| Input | labsweep | pandas, C | pandas, pyarrow | Values | labsweep's peak |"
+        "| Input | `inspect` | pandas, C | pandas, pyarrow | `run` | Values | labsweep's peak |"
     )
-    print("|---|---|---|---|---|---|")
+    print("|---|---|---|---|---|---|---|")
     folder = options.folder / str(options.megabytes)
     folder.mkdir(parents=True, exist_ok=True)
     for case in options.cases:

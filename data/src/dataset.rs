@@ -2,6 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use indexmap::IndexMap;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Coded, Grid, Key, Lineage, Part, Parts, Source, TRAIN, Targets, Times, Values};
@@ -53,9 +54,10 @@ impl Dataset {
         let original = |(sample, id): (usize, &String)| {
             let origin = Key::of(&[source, id]);
             let (start, end) = extents[times.grids.code(sample)];
-            [Source { origin, group: origin, start, end, horizon: f64::NEG_INFINITY }]
+            Source { origin, group: origin, start, end, horizon: f64::NEG_INFINITY }
         };
-        let sources = ids.iter().enumerate().map(original).collect();
+        let items = ids.par_iter().with_min_len(1 << 14).enumerate().map(original).collect();
+        let sources = crate::Ragged { ends: (1..=count).collect(), items };
         Self {
             about: About::default(),
             ids,

@@ -78,7 +78,10 @@ impl Roles {
         }
         if values.is_empty() {
             let known = listed(columns.iter().map(Heading::shown));
-            bail!("no column of measured numbers was found; name them with `values` from {known}");
+            bail!(
+                "no column of measured numbers was found; name them with `values` from {known} or, if \
+                 the file holds labels, name it under `join` in the node that loads the data"
+            );
         }
         let measured: HashSet<_> = values.iter().copied().chain(time).collect();
         let describes = |&at: &usize| match layout {

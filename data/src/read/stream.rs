@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::Decimal;
 use super::block::{Block, Reader};
 use super::cell::trim;
-use super::format::lines::{Cursor, SPACE};
+use super::format::lines::{Cursor, NONE, SPACE};
 use super::format::text::Text;
 use super::stamp::Stamp;
 
@@ -66,23 +66,27 @@ fn plain_row<'a>(
     let base = block.numbers.len();
     block.numbers.resize(base + reader.wanted.numbers.len(), 0.0);
     let numbers = Some(&mut block.numbers[base..]).filter(|numbers| !numbers.is_empty())?;
-    let point = reader.notation.mark == Decimal::Point;
+    let mark = if reader.notation.mark == Decimal::Point { b'.' } else { b',' };
     let (mut time, mut stamp) = (None, None);
     let mut start = cursor.at;
     let mut end = start;
     for (column, role) in reader.roles.iter().enumerate() {
         if column > 0 {
-            bytes.get(end).filter(|byte| **byte == separator && *byte != &b'\n')?;
+            bytes.get(end).filter(|byte| **byte == separator && separator != NONE)?;
             start = end + 1;
         }
         start = cursor.skip_space(start);
-        if let (Some(at), None, true) = (role.number, role.text, point)
-            && let Ok((number, length)) = fast_float2::parse_partial::<f64, _>(&bytes[start..])
-            && number.is_finite()
-            && (bytes.get(start + length) == Some(&separator) || cursor.ends_line(start + length))
+        if let (Some(at), None) = (role.number, role.text)
+            && let Some(found) = number_at(bytes, start, separator, mark)
         {
-            numbers[at] = number;
-            end = start + length;
+            (numbers[at], end) = found;
+            continue;
+        }
+        if let (true, None) = (role.time, role.text)
+            && let Some(found) =
+                number_at(bytes, start, separator, mark).filter(|_| !reader.has_stamps())
+        {
+            (time, end) = (Some(found.0), found.1);
             continue;
         }
         let cell;
@@ -111,7 +115,7 @@ fn plain_row<'a>(
             texts[at] = cell;
         }
     }
-    while bytes.get(end).is_some_and(|&byte| byte == separator && byte != b'\n' || byte == SPACE) {
+    while bytes.get(end).is_some_and(|&byte| byte == separator && byte != NONE || byte == SPACE) {
         end += 1;
     }
     cursor.ends_line(end).then(|| cursor.end_line(end))?;
@@ -122,4 +126,74 @@ fn plain_row<'a>(
         column.push(&reader.notation.label(text));
     }
     Some(())
+}
+
+/// The number that fills the cell at `start`, and where it ends.
+#[inline(always)]
+fn number_at(bytes: &[u8], start: usize, separator: u8, mark: u8) -> Option<(f64, usize)> {
+    let rest = &bytes[start..];
+    let fills = |length: usize| {
+        rest.get(length).is_none_or(|&byte| byte == separator || byte == b'\n' || byte == b'\r')
+    };
+    if let Some((number, length)) = short_decimal(rest, mark)
+        && mark != separator
+        && fills(length)
+    {
+        return Some((number, start + length));
+    }
+    let (number, length) = any_decimal(rest)?;
+    (mark == b'.' && fills(length)).then_some((number, start + length))
+}
+
+#[inline(never)]
+fn any_decimal(bytes: &[u8]) -> Option<(f64, usize)> {
+    fast_float2::parse_partial(bytes).ok().filter(|it: &(f64, usize)| it.0.is_finite())
+}
+
+/// Reads a decimal without an exponent, and gives its length. The digits are taken eight at a time,
+/// so that numbers of varying length cost no mispredicted branches. The result is correctly
+/// rounded, as it is one division of two exact values.
+#[inline(always)]
+fn short_decimal(bytes: &[u8], mark: u8) -> Option<(f64, usize)> {
+    const POWERS: [u64; 17] = {
+        let (mut powers, mut at) = ([1; 17], 1);
+        while at < 17 {
+            powers[at] = powers[at - 1] * 10;
+            at += 1;
+        }
+        powers
+    };
+    let window: &[u8; 32] = bytes.first_chunk()?;
+    let digits =
+        |at: usize| Some(leading_digits(u64::from_le_bytes(*window.get(at..)?.first_chunk()?)));
+    let sign = usize::from(window[0] == b'-');
+    let (mut whole, length) = digits(sign).filter(|it| it.1 > 0)?;
+    let (mut end, mut places) = (sign + length, 0);
+    if window[end] == mark {
+        let fraction;
+        (fraction, places) = digits(end + 1).filter(|it| it.1 > 0)?;
+        whole = whole * POWERS[places] + fraction;
+        if places == 8 {
+            let (fraction, more) = digits(end + 9)?;
+            whole = whole.checked_mul(POWERS[more])?.checked_add(fraction)?;
+            places += more;
+        }
+        end += 1 + places;
+    }
+    let size = whole as i64 as f64 / POWERS[places] as i64 as f64;
+    (whole <= 1 << 53).then(|| (f64::from_bits(size.to_bits() | (sign as u64) << 63), end))
+}
+
+/// The value and the count of the digits that eight bytes start with.
+#[inline(always)]
+fn leading_digits(word: u64) -> (u64, usize) {
+    const EACH: u64 = u64::MAX / 255;
+    let values = word ^ (EACH * 0x30);
+    let others = (values.wrapping_add(EACH * 0x76) | values) & (EACH * 0x80);
+    let count = others.trailing_zeros() / 8;
+    let values = values.unbounded_shl(64 - 8 * count);
+    // Each product adds ten, a hundred or ten thousand times a lane to the next.
+    let pairs = (values.wrapping_mul(1 + (10 << 8)) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(1 + (100 << 16)) >> 16) & 0x0000_ffff_0000_ffff;
+    (fours.wrapping_mul(1 + (10_000 << 32)) >> 32, count as usize)
 }

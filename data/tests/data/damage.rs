@@ -190,6 +190,21 @@ proptest! {
     }
 
     #[test]
+    fn decimals_of_any_length_are_rounded_correctly(
+        cells in prop::collection::vec((any::<(bool, u64, u64)>(), 1..11usize, 0..19usize), 200),
+    ) {
+        let spell = |&((negative, whole, fraction), before, after): &((bool, u64, u64), usize, usize)| {
+            let last = |number: u64, count: usize| format!("{number:020}")[20 - count..].to_owned();
+            let text = format!("{}.{}", last(whole, before), last(fraction, after));
+            format!("{}{}", if negative { "-" } else { "" }, text.trim_end_matches('.'))
+        };
+        let texts: Vec<_> = cells.iter().map(spell).collect();
+        let data = load(format!("x\n{}", texts.join("\n")), json!({"values": "x"}));
+        let expected = texts.iter().map(|text| text.parse::<f64>().unwrap().to_bits());
+        prop_assert!(data.values.numbers.items.iter().map(|it| it.to_bits()).eq(expected));
+    }
+
+    #[test]
     fn numbers_survive_any_spelling(
         rows in prop::collection::vec(prop::array::uniform3(prop_oneof![-1e3..1e3, prop::num::f64::NORMAL]), 1..20),
         separator in select(&[",", ";", "\t", "|", " ", ", "]),

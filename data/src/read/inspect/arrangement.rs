@@ -27,8 +27,10 @@ pub fn guess(sheet: &Sheet, files: usize, load: &mut Load) {
     let time = time.filter(|&at| !matches!(sheet.columns[at].kind, Kind::Text | Kind::Empty));
     if let Some(time) = time.filter(|_| sheet.depth() == 1) {
         let others: Vec<_> = numeric.iter().copied().filter(|at| *at != time).collect();
+        let curve = |at: usize| !is_time(&sheet.columns[at]) && runs(sheet, at) > 1;
         let alike =
-            others.iter().all(|&at| sheet.columns[at].unit == sheet.columns[others[0]].unit);
+            others.iter().all(|&at| sheet.columns[at].unit == sheet.columns[others[0]].unit)
+                && others.iter().filter(|&&at| curve(at)).count() * 4 > others.len() * 3;
         let id = series_ids(sheet, time);
         // Times that repeat within no series, or labels that change from row to row, are a table's.
         let worded = |&at: &usize| {

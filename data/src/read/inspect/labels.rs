@@ -27,8 +27,8 @@ const TARGETS: [&str; 20] = [
     "status",
     "labels",
     "classes",
-    "target",
     "type",
+    "target",
     "phase",
 ];
 const GROUPS: [&str; 14] = [

@@ -52,6 +52,9 @@ pub fn inspect(stated: &Load, files: &dyn Fn(&str) -> Vec<File>) -> Result<Inspe
         findings.push(("Other tables", listed(others)));
     }
     let titles = sheet.columns.iter().map(|column| match &column.unit {
+        Some(unit) if *unit == column.title && column.over.is_some() => {
+            format!("{unit}: {}", column.over.as_deref().unwrap_or_default())
+        }
         Some(unit) if !column.title.contains(unit) => format!("{} ({unit})", column.shown()),
         _ => column.shown().to_owned(),
     });

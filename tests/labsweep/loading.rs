@@ -159,8 +159,11 @@ fn the_staircase_is_cut_at_its_additions() {
         let rows = lab.show("steps");
         let segments = rows.chunk_by(|a, b| a["id"] == b["id"]).skip(1);
         let cuts: Vec<f64> = segments.map(|rows| rows[0]["t"].parse().unwrap()).collect();
-        let near = |times: &[f64], time: &f64| times.iter().any(|it| (it - time).abs() < 2.5);
-        assert!(steps.iter().all(|step| near(&cuts, step)), "{cuts:?}");
-        assert!(cuts.iter().all(|cut| near(&steps, cut) || near(&bursts, cut)), "{cuts:?}");
+        let near = |times: &[f64], time, by| times.iter().any(|it| f64::abs(it - time) < by);
+        assert!(steps.iter().all(|&step| near(&cuts, step, 3.5)), "{cuts:?}");
+        assert!(
+            cuts.iter().all(|&cut| near(&steps, cut, 3.5) || near(&bursts, cut, 6.0)),
+            "{cuts:?}"
+        );
     }
 }

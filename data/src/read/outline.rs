@@ -129,7 +129,11 @@ impl<'a> Survey<'a> {
         let cells = &self.rows[row].cells;
         let recurs = |(column, cell): (usize, &Cell)| {
             let worded = self.numeric.get(column) == Some(&false) && !cell.is_empty();
-            worded && self.rows[data..].iter().any(|below| below.get(column) == cell)
+            let (text, below) = (cell.text(), self.rows[data].get(column).text());
+            // As `s1` is like `s2`, and one timestamp like the next.
+            let shape = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
+            let alike = shape(&text) != text && shape(&text) == shape(&below);
+            worded && (alike || self.rows[data..].iter().any(|below| below.get(column) == cell))
         };
         let repeats = cells.len() > 1 && cells.iter().all(|cell| *cell == cells[0]);
         let under_header = row > 0 && self.is_header(row - 1) && !is_units(&self.rows[row]);

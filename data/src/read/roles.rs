@@ -199,6 +199,8 @@ pub fn is_id(column: &Heading) -> bool {
         && match words[..] {
             ["unnamed", ..] | ["index", "level", _] | [_, .., "id" | "#" | "idx"] => true,
             ["no"] => column.name != "NO",
+            // A spreadsheet may save a date as a count of days.
+            ["date" | "timestamp", ..] | [.., "date"] => true,
             ["id"] => column.kind != Kind::Numbers || column.whole,
             [thing, suffix] => things.contains(&thing) && bare.contains(&suffix),
             [one] => {

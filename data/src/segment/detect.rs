@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Step;
 use crate::Dataset;
-use crate::statistics::median_and_robust_sd;
+use crate::statistics::{median, median_and_robust_sd};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -150,10 +150,11 @@ fn without_spikes(series: &[f64], width: usize) -> Vec<f64> {
         let floor = flipped(lowest(&flipped(lowest(&padded, width)), width));
         values.iter().zip(floor).map(|(value, floor)| value.min(floor + noise)).collect::<Vec<_>>()
     };
-    // Spikes bend more sharply than the dips between them, and their side must be trimmed first.
-    let lag = width / 16 + 1;
-    let bend = |run: &[f64]| (2.0 * run[lag] - run[0] - run[2 * lag]).powi(3);
-    match series.windows(2 * lag + 1).map(bend).sum::<f64>() >= 0.0 {
+    // Trimming the side without spikes first would fill the spaces between them. Spikes stand out
+    // from a running median, which follows steps and drift; a few points of it are enough.
+    let sparse: Vec<_> = series.iter().copied().step_by(width / 31 + 1).collect();
+    let excess = |run: &[f64]| run[run.len() / 2] - median(run);
+    match sparse.windows((width / (width / 31 + 1)) | 1).map(excess).sum::<f64>() >= 0.0 {
         true => flipped(trimmed(flipped(trimmed(series.to_vec())))),
         false => trimmed(flipped(trimmed(flipped(series.to_vec())))),
     }

@@ -5,6 +5,8 @@ mod expressions;
 mod folder;
 mod formats;
 mod layouts;
+mod preparation;
 mod real;
 mod signals;
 mod spellings;
+mod splitting;

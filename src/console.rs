@@ -3,6 +3,8 @@
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::time::Duration;
 
+use labsweep_report::table::terminal::Style;
+
 /// Prints results. A reader that stops early, as `head` does, is no error.
 pub fn print(text: &str) -> io::Result<()> {
     let mut out = io::stdout().lock();
@@ -23,6 +25,12 @@ pub fn log(line: &str) {
 
 pub fn log_has_colour() -> bool {
     io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()
+}
+
+/// How to print tables if standard output is a terminal.
+pub fn table_style() -> Option<Style> {
+    let (width, _) = terminal_size::terminal_size_of(io::stdout())?;
+    Some(Style { ansi: std::env::var_os("NO_COLOR").is_none(), width: Some(width.0.into()) })
 }
 
 /// A duration to about two digits.

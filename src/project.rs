@@ -30,6 +30,7 @@ pub struct Project {
     pub name: String,
     /// The experiment file's name, without its folder.
     pub file: String,
+    pub text: String,
     pub overrides: Vec<String>,
     pub graph: Graph,
     pub store: Store,
@@ -55,6 +56,7 @@ impl ProjectArgs {
         Ok(Project {
             name: graph.experiment.name.clone().unwrap_or_else(|| lossy(path.file_stem())),
             file: lossy(path.file_name()),
+            text,
             overrides: self.set.clone(),
             store: Store::at(&self.cache.clone().unwrap_or_else(|| folder.join(CACHE_FOLDER))),
             graph,

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Coded, Grid, Key, Lineage, Part, Parts, Source, TRAIN, Targets, Times, Values};
+use crate::{Coded, Grid, Key, Label, Lineage, Part, Parts, Source, TRAIN, Targets, Times, Values};
 
 /// Text about each sample by column name, such as its file or its sensor.
 pub type Metadata = IndexMap<String, Coded<String>>;
@@ -29,6 +29,16 @@ pub struct About {
     pub simulated: bool,
     /// Why no score on this data is honest, if a node was allowed to leak.
     pub leak: Option<String>,
+    /// The samples that were dropped on the way here, for the table and plots of the data.
+    pub removed: Vec<Removal>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Removal {
+    pub id: String,
+    pub target: Option<Label>,
+    pub source: Source,
+    pub reason: String,
 }
 
 /// Every column has one entry for each sample.

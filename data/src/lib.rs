@@ -16,6 +16,7 @@ mod quantity;
 pub mod read;
 mod refusal;
 pub mod segment;
+pub mod shuffle;
 pub mod signal;
 pub mod simulate;
 pub mod split;
@@ -24,7 +25,7 @@ mod target;
 mod values;
 
 pub use column::{Coded, Ragged};
-pub use dataset::{About, Dataset, Grouping, Metadata};
+pub use dataset::{About, Dataset, Grouping, Metadata, Removal};
 pub use lineage::{Key, Lineage, Source};
 pub use part::{Part, Parts, TRAIN, VALIDATION};
 pub use quantity::Quantity;

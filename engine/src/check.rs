@@ -13,6 +13,7 @@ pub enum Kind {
     Images,
     Model,
     Scores,
+    Curves,
     Files,
 }
 
@@ -28,6 +29,7 @@ impl fmt::Display for Kind {
             Kind::Images => "images",
             Kind::Model => "a model",
             Kind::Scores => "scores",
+            Kind::Curves => "calibration curves",
             Kind::Files => "files",
         })
     }
@@ -93,6 +95,10 @@ impl<'a> Check<'a> {
     /// The axes that the node gathers its inputs along.
     pub fn axes(&self) -> &[&'a Axis] {
         &self.axes
+    }
+
+    pub fn has_several_inputs(&self) -> bool {
+        self.listed > 1
     }
 
     /// Reports an error at a dotted `key` of the node, or at its name if it has no such key.

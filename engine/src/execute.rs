@@ -54,7 +54,7 @@ pub(crate) struct Finished {
 
 /// How an attempt at a task ended.
 pub(crate) enum Attempt {
-    Finished(Finished),
+    Finished(Box<Finished>),
     /// It is not cached, and waits for its turn.
     Costly(Cost),
     /// Another worker or process is computing it.
@@ -244,7 +244,7 @@ impl<'a> Workshop<'a> {
         }
         let done = Done { key: record.key(), output: record.output.digest() };
         let work = record.fit.unwrap_or(done.key);
-        Ok(Attempt::Finished(Finished { done, work, seconds, report }))
+        Ok(Attempt::Finished(Box::new(Finished { done, work, seconds, report })))
     }
 
     fn note(&self, entry: JournalEntry) -> Result<(), Error> {

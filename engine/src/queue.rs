@@ -140,7 +140,7 @@ impl<'a> Queue<'a> {
     pub fn take(&mut self, task: TaskId, attempt: Attempt) {
         let cost = self.running.remove(&task).map(|running| running.cost);
         match attempt {
-            Attempt::Finished(finished) => self.finish(task, finished, cost),
+            Attempt::Finished(finished) => self.finish(task, *finished, cost),
             Attempt::Costly(cost) if cost.bytes > self.options.memory => {
                 let (needs, budget) = (cost.bytes >> 20, self.options.memory >> 20);
                 let message = format!(

@@ -12,6 +12,8 @@ pub struct Report {
     pub text: String,
     /// Files for the results folder, each with what follows the node's name, such as `.md`.
     pub files: Vec<(String, Vec<u8>)>,
+    /// Tables and figures for the page about the whole run, in a form that its writer knows.
+    pub exhibits: Vec<u8>,
 }
 
 impl Report {

@@ -9,6 +9,14 @@ seed: 1
 
 params:
   epochs: 50
+  formats: [md, csv, tex, docx, xlsx]
+  labels:
+    class: Analyte concentration
+    per_class: Training data
+    hidden: Hidden units
+    bidirectional: direction
+    time: Time
+    current: Drain current
 
 sweep:
   dataset:
@@ -58,19 +66,113 @@ nodes:
     epochs: $epochs
     batch_size: 20
   scores: {type: evaluate, input: net, parts: [test, control], metrics: [accuracy, macro_f1]}
+
+  # The paper's Tables 5 and 6, then 8, 10 and 12, then 9, 11 and 13.
+  available:
+    type: table
+    input: normal
+    part: samples
+    columns: dataset
+    labels: $labels
+    caption: Segments left after removing outliers
+    formats: $formats
+  divided:
+    type: table
+    input: held
+    columns: [dataset, part]
+    labels: $labels
+    caption: Segments for the networks and for the control set
+    formats: $formats
   published:
     type: table
     input: scores
     part: test
     rows: [per_class, hidden]
     columns: [metric, optimizer, bidirectional]
+    best_per: [per_class, optimizer, bidirectional]
+    labels: $labels
     caption: Scores on the shuffled test set, as published
-    formats: [md, csv, tex]
+    label: tab:published
+    formats: $formats
   honest:
     type: table
     input: scores
     part: control
     rows: [per_class, hidden]
     columns: [metric, optimizer, bidirectional]
+    best_per: [per_class, optimizer, bidirectional]
+    labels: $labels
     caption: Scores on recordings that were held out whole
-    formats: [md, csv, tex]
+    label: tab:honest
+    formats: $formats
+  effects:
+    type: compare
+    input: scores
+    kind: importance
+    part: control
+    metrics: accuracy
+    labels: $labels
+    formats: $formats
+
+  # Its Figures 6, 7 and 9, then 10 to 12.
+  recordings:
+    type: plot
+    input: [raw, segments]
+    where: {status: kept}
+    panels: dataset
+    most: 1
+    same_scales: false
+    labels: $labels
+    caption: A raw recording of each dataset, divided at the additions
+  outliers:
+    type: plot
+    input: [raw, normal]
+    where: {dataset: 35-mer oestradiol}
+    panels: status
+    same_scales: false
+    labels: $labels
+    caption: Recordings that were kept and rejected
+  mixtures:
+    type: plot
+    input: mixed
+    where: {dataset: 35-mer adenosine, per_class: 50 segments, part: train}
+    panels: class
+    series: origin
+    most: 4
+    same_scales: false
+    labels: $labels
+    y_title: Drain current (z-score)
+    caption: Segments and their mixtures
+  original:
+    type: plot
+    input: scores
+    where: {dataset: 35-mer adenosine, per_class: Original data}
+    part: control
+    metrics: accuracy
+    x: hidden
+    series: optimizer
+    panels: bidirectional
+    labels: $labels
+    caption: Networks trained on the original segments alone
+  augmentation:
+    type: plot
+    input: scores
+    where: {dataset: 35-mer adenosine, optimizer: Adam}
+    part: test
+    metrics: accuracy
+    x: hidden
+    series: per_class
+    panels: bidirectional
+    labels: $labels
+    caption: The effect of mixing, by the published protocol
+  direction:
+    type: plot
+    input: scores
+    where: {dataset: 35-mer adenosine, per_class: 100 segments}
+    part: control
+    metrics: accuracy
+    x: hidden
+    series: bidirectional
+    panels: optimizer
+    labels: $labels
+    caption: One direction against both

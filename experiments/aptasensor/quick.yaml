@@ -49,3 +49,17 @@ nodes:
     rows: [per_class, hidden]
     columns: [optimizer, bidirectional]
     formats: [md, csv, tex]
+  sizes:
+    type: plot
+    input: scores
+    metrics: accuracy
+    kind: bar
+    x: per_class
+    series: [optimizer, bidirectional]
+    panels: hidden
+  mistakes:
+    type: plot
+    input: scores
+    kind: confusion
+    where: {hidden: 50, per_class: 40, bidirectional: BLSTM, optimizer: Adam}
+  recordings: {type: plot, input: [raw, segments]}

@@ -13,6 +13,8 @@ pub const TASK: &str = "task";
 pub const METRIC: &str = "metric";
 /// The name of each part that has been scored.
 pub const SCORED: &str = "scored";
+/// The name of a node that has shuffled the targets.
+pub const SHUFFLED: &str = "shuffled";
 
 /// The facts of one or more datasets of one kind taken together, and how many there are.
 pub(crate) fn of_like_datasets(check: &mut Check) -> (Facts, usize) {

@@ -4,6 +4,8 @@
 //! before any data is read.
 
 pub mod facts;
+pub mod methods;
+pub mod present;
 pub mod value;
 
 mod augment;
@@ -20,10 +22,10 @@ mod outlier_filter;
 mod pair;
 mod resample;
 mod segment;
+mod shuffle_labels;
 mod simulate;
 mod smooth;
 mod split;
-mod table;
 mod train;
 
 use labsweep_engine::Registry;
@@ -48,8 +50,12 @@ pub fn registry() -> Registry {
         .with::<normalize::Normalize>()
         .with::<segment::Segment>()
         .with::<augment::Augment>()
+        .with::<shuffle_labels::ShuffleLabels>()
         .with::<split::Split>()
         .with::<train::Train>()
         .with::<evaluate::Evaluate>()
-        .with::<table::Table>()
+        .with::<present::Table>()
+        .with::<present::Plot>()
+        .with::<present::Compare>()
+        .with::<present::Calibrate>()
 }

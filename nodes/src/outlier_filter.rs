@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use labsweep_data::outlier::{LEAST_SAMPLES, Norms, Property};
-use labsweep_data::{Coded, Dataset, Targets};
+use labsweep_data::{Coded, Dataset, Removal, Targets};
 use labsweep_engine::{
     Artifact, AtPrediction, Check, Context, Facts, Kind, Node, Output, Report, Rows,
 };
@@ -223,7 +223,11 @@ impl Node for OutlierFilter {
                 }
                 rows.push([id.as_str(), &part.name, &targets[sample], action, reason]);
             }
-            if !drops {
+            if let Some(reason) = reason.clone().filter(|_| drops) {
+                let (target, source) =
+                    (data.targets.labels[sample].clone(), data.lineage.sources[sample][0]);
+                data.about.removed.push(Removal { id: id.clone(), target, source, reason });
+            } else {
                 let earlier = data.metadata.get("flag").map(|flags| flags[sample].clone());
                 kept.push(sample);
                 flags.push(reason.clone().or(earlier).unwrap_or_default());

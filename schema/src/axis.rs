@@ -65,7 +65,8 @@ impl Axis {
             .hint(suggest(&value.to_string(), self.choices.iter().map(|choice| &choice.label)))
     }
 
-    pub(crate) fn once_had(&self, text: &str) -> bool {
+    /// Whether the file lists this value, though `--set` has replaced it.
+    pub fn once_had(&self, text: &str) -> bool {
         position(&self.replaced, text).is_some()
     }
 

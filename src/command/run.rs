@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use labsweep_engine::{Counts, Graph, Outcome, Registry};
+use labsweep_engine::{Counts, Graph, Outcome, Registry, Report};
+use labsweep_nodes::present::Exhibits;
+use labsweep_report::table::terminal;
 use serde_json::{Map, Value, json};
 
-use crate::console::{counted, log, print, print_json, roughly};
+use crate::console::{counted, log, print, print_json, roughly, table_style};
 use crate::exit::Exit;
 use crate::project::ProjectArgs;
 use crate::results;
@@ -40,8 +42,7 @@ impl Run {
             print_json(&counts(&project.graph, &outcome))?;
         } else {
             let reports = results::by_node(&project.graph, &outcome).into_values().flatten();
-            let texts =
-                reports.map(|(_, report)| report.text.as_str()).filter(|text| !text.is_empty());
+            let texts = reports.map(|(_, report)| for_display(report)).filter(|it| !it.is_empty());
             print(&texts.collect::<Vec<_>>().join("\n"))?;
         }
 
@@ -56,6 +57,13 @@ impl Run {
         }
         if failed > 0 { Err(Exit::TasksFailed) } else { Ok(()) }
     }
+}
+
+/// A report's text, with its tables fitted to the terminal if there is one.
+fn for_display(report: &Report) -> String {
+    let fitted =
+        Exhibits::of(report).and_then(|it| Some(terminal::render(&it.tables, table_style()?)));
+    fitted.unwrap_or_else(|| report.text.clone())
 }
 
 fn counts(graph: &Graph, outcome: &Outcome) -> Value {

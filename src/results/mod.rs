@@ -3,6 +3,7 @@
 mod folder;
 mod manifest;
 mod name;
+mod page;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -31,8 +32,10 @@ pub fn by_node<'a>(
 /// Replaces the results in `folder` by those of this run.
 pub fn publish(project: &Project, outcome: &Outcome, folder: &Path) -> Result<()> {
     let graph = &project.graph;
-    let (mut files, mut names) = (Vec::new(), Names::beside(folder::MANIFEST));
-    for reports in by_node(graph, outcome).values() {
+    let (mut files, mut names) =
+        (Vec::new(), Names::beside(page::FILES.into_iter().chain([folder::MANIFEST])));
+    let (nodes, mut listed) = (by_node(graph, outcome), Vec::new());
+    for reports in nodes.values() {
         let first = reports[0].0;
         let node = graph.name(first);
         for &(task, report) in reports {
@@ -46,11 +49,18 @@ pub fn publish(project: &Project, outcome: &Outcome, folder: &Path) -> Result<()
             );
         }
         let is_scores = graph.facts(first).kind == Kind::Scores;
-        if let Some(Rows { columns, cells }) = merged_rows(graph, reports, is_scores) {
-            let text = csv::write_rows([&columns].into_iter().chain(&cells));
+        if let Some(rows) = merged_rows(graph, reports, is_scores) {
+            let text = csv::write_rows([&rows.columns].into_iter().chain(&rows.cells));
             files.push((names.take(node, ".csv"), csv::into_file(text)));
+            listed.push((first, rows));
         }
     }
+    files.extend(
+        page::FILES
+            .map(str::to_owned)
+            .into_iter()
+            .zip(page::write(project, outcome, &nodes, listed)),
+    );
     folder::replace(folder, &files, manifest::describe(project, outcome))
 }
 
@@ -65,7 +75,7 @@ pub fn merged_rows(graph: &Graph, reports: &[(TaskId, &Report)], counters: bool)
         used.into_iter().map(|id| &*graph.experiment.sweep.axis(id).name).collect();
     if counters {
         let is_swept = |axis: &&str| {
-            labsweep_nodes::value::scores::kind_of(axis) == labsweep_report::AxisKind::Swept
+            labsweep_nodes::value::gathered::kind_of(axis) == labsweep_report::AxisKind::Swept
         };
         let (swept, inner): (Vec<_>, Vec<_>) = axes.iter().partition(|axis| is_swept(axis));
         let inner = inner.into_iter().filter(|axis| !["repeat", "fold"].contains(axis));

@@ -36,8 +36,8 @@ pub fn legal_name(text: &str) -> String {
 pub struct Names(HashSet<String>);
 
 impl Names {
-    pub fn beside(reserved: &str) -> Self {
-        Self(HashSet::from([reserved.to_owned()]))
+    pub fn beside<'a>(reserved: impl IntoIterator<Item = &'a str>) -> Self {
+        Self(reserved.into_iter().map(str::to_owned).collect())
     }
 
     /// A name from a stem and a suffix that ends in the extension, such as `-classes.md`.

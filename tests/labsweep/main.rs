@@ -9,6 +9,7 @@ mod language;
 mod leakage;
 mod loading;
 mod preparation;
+mod presenting;
 #[cfg(unix)]
 mod processes;
 mod rerun;

@@ -1,5 +1,6 @@
 //! The `train` node.
 
+mod baseline;
 mod examples;
 mod host;
 
@@ -14,6 +15,7 @@ use labsweep_learn::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use self::baseline::{Constant, Simple};
 use self::examples::{Samples, TargetScale, View};
 use self::host::Host;
 use crate::facts::{HELD_OUT, TASK};
@@ -33,7 +35,7 @@ pub struct Train {
     /// What to predict.
     task: Task,
     /// The kind of model and its size.
-    model: Model,
+    model: Learner,
     /// How the weights are updated.
     #[serde(default)]
     optimizer: Optimizer,
@@ -71,6 +73,13 @@ enum Task {
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
+enum Learner {
+    Network(Model),
+    Simple(Simple),
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
 enum ClassWeights {
     Rule(Balanced),
     Stated(BTreeMap<String, f32>),
@@ -92,9 +101,16 @@ impl Train {
         32
     }
 
-    fn training(&self, class_weights: Option<Vec<f32>>, seed: u64) -> Training {
+    fn network(&self) -> Option<&Model> {
+        match &self.model {
+            Learner::Network(model) => Some(model),
+            Learner::Simple(_) => None,
+        }
+    }
+
+    fn training(&self, model: &Model, class_weights: Option<Vec<f32>>, seed: u64) -> Training {
         let Self { schedule, l2, clip, early_stopping, epochs, batch_size, .. } = *self;
-        let (model, optimizer) = (self.model.clone(), self.optimizer.clone());
+        let (model, optimizer) = (model.clone(), self.optimizer.clone());
         Training {
             model,
             optimizer,
@@ -143,7 +159,7 @@ impl Node for Train {
     }
 
     fn is_random(&self) -> bool {
-        true
+        self.network().is_some()
     }
 
     fn rounds_key(&self) -> Option<&'static str> {
@@ -152,7 +168,7 @@ impl Node for Train {
 
     fn check(&self, check: &mut Check) -> Facts {
         let facts = check.input(&[Kind::Series, Kind::Table]);
-        if self.model.is_recurrent() && facts.kind == Kind::Table {
+        if self.network().is_some_and(Model::is_recurrent) && facts.kind == Kind::Table {
             let hint = "load the data with `as: series`, or use `model: mlp`";
             check.refuse("model", "a recurrent model reads series, and its input is a table", hint);
         }
@@ -164,12 +180,12 @@ impl Node for Train {
         if self.class_weights.is_some() && self.task == Task::Regression {
             check.refuse("class_weights", "regression has no classes", "remove `class_weights`");
         }
-        if self.model.parameters(1, 1) > MAX_PARAMETERS {
+        if self.network().is_some_and(|model| model.parameters(1, 1) > MAX_PARAMETERS) {
             let message = format!("the model has over {MAX_PARAMETERS} parameters");
             check.refuse("model", message, "lower `hidden` or `layers`");
         }
-        if let Err(labsweep_learn::Error::Setting { name, value, allowed }) =
-            self.training(None, 0).check()
+        if let Some(Err(labsweep_learn::Error::Setting { name, value, allowed })) =
+            self.network().map(|model| self.training(model, None, 0).check())
         {
             check.refuse(
                 &format!("optimizer.{name}"),
@@ -182,13 +198,14 @@ impl Node for Train {
     }
 
     fn cost(&self, task: &Context) -> Result<Cost> {
+        let Some(model) = self.network() else { return Ok(Cost::default()) };
         let input = task.input();
         let (ends, width) = (Ends::read(task, input)?.0, Shape::read(task, input)?.channels.len());
         let steps =
             |at: usize| (ends[at] - at.checked_sub(1).map_or(0, |before| ends[before])) / width;
         let lengths: Vec<_> =
             Parts::read(task, input)?.samples(TRAIN).into_iter().map(steps).collect();
-        let cost = self.training(None, 0).cost(width, 1, &lengths);
+        let cost = self.training(model, None, 0).cost(width, 1, &lengths);
         Ok(Cost {
             seconds: cost.seconds,
             bytes: cost.bytes.saturating_add(2 * dataset::size(input)),
@@ -209,7 +226,8 @@ impl Node for Train {
 
     fn fit(&self, task: &Context) -> Result<Artifact> {
         let View { train, validation, class_weights } = View::read(task, task.input())?;
-        let training = self.training(class_weights, task.seed());
+        let Some(model) = self.network() else { return Ok(Constant::fit(&train).alone()) };
+        let training = self.training(model, class_weights, task.seed());
         let trained = labsweep_learn::train(&training, &train, validation.as_ref(), &Host(task));
         let trained = trained.map_err(host::error)?;
         let history = History { epochs: trained.history, best_epoch: trained.best_epoch };
@@ -221,19 +239,28 @@ impl Node for Train {
         let synthetic = Lineage::read(task, task.input())?.synthetic;
         let is_wanted = |&sample: &usize| !(synthetic[sample] && samples.parts[sample].is_train());
         let wanted: Vec<_> = (0..synthetic.len()).filter(is_wanted).collect();
-        let network = Network::from_bytes(&task.read(task.fitted(), NETWORK)?)?;
-        let outputs =
-            network.predict(&samples.inputs(&wanted)?, &Host(task)).map_err(host::error)?;
+        let outputs = if self.network().is_some() {
+            let network = Network::from_bytes(&task.read(task.fitted(), NETWORK)?)?;
+            network.predict(&samples.inputs(&wanted)?, &Host(task)).map_err(host::error)?
+        } else {
+            Constant::read(task, task.fitted())?.0.repeat(wanted.len())
+        };
         let TargetScale { mean, sd } = samples.scale;
         let predictions = Predictions {
             samples: wanted,
             outputs: outputs.into_iter().map(|output| mean + sd * f64::from(output)).collect(),
             classes: samples.classes.clone(),
-            used_validation: self.early_stopping.is_some(),
+            used_validation: self.early_stopping.is_some() && self.network().is_some(),
         };
         let mut value = samples.scale.onto(predictions.onto(task.input().clone()));
         task.fitted().iter().for_each(|(name, blob)| value.insert(name, blob.clone()));
-        Ok(Output { value, report: Report { notes: samples.warnings(), ..Report::default() } })
+        Ok(Output {
+            value,
+            report: Report {
+                notes: self.network().map(|_| samples.warnings()).unwrap_or_default(),
+                ..Report::default()
+            },
+        })
     }
 
     fn show(&self, output: &Artifact, task: &Context) -> Result<Option<Report>> {

@@ -1,15 +1,13 @@
 //! What an `evaluate` node gives, and gathering that from every point of a sweep.
 
-use anyhow::Result;
-use labsweep_engine::Context;
+use anyhow::{Result, ensure};
+use labsweep_engine::{Artifact, Context};
 use labsweep_report::metrics::Metric;
-use labsweep_report::{Axis, AxisKind, Measured, Score, Scores};
+use labsweep_report::{Measured, Predictions, Score, Scores, Swept};
 use serde::{Deserialize, Serialize};
 
 use super::Stored;
-
-/// The axis that tells several inputs apart.
-pub const INPUT_AXIS: &str = "input";
+use super::gathered::Gathered;
 
 /// The scores of one point.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -22,59 +20,61 @@ impl Stored for Scored {
     const NAME: &'static str = "scores";
 }
 
-pub fn kind_of(axis: &str) -> AxisKind {
-    match axis {
-        "repeat" => AxisKind::Repeat,
-        "fold" => AxisKind::Fold,
-        _ if axis.strip_prefix("fold_").is_some_and(|n| n.parse::<u8>().is_ok()) => AxisKind::Fold,
-        _ => AxisKind::Swept,
-    }
+/// The predictions behind each of [`Scored::parts`], in a blob that only some readers need.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Behind(pub Vec<Predictions>);
+
+impl Stored for Behind {
+    const NAME: &'static str = "scored predictions";
 }
 
-/// The scores of all the inputs of a node that gathers every axis.
-pub fn gather(task: &Context) -> Result<Scores> {
-    let axis = |name: &str, labels: Vec<String>| Axis {
-        name: name.to_owned(),
-        kind: kind_of(name),
-        labels,
-    };
-    let mut axes: Vec<_> = (task.axes().iter())
-        .map(|(name, labels)| axis(name, labels.iter().map(|it| it.to_string()).collect()))
-        .collect();
-    let mut nodes: Vec<_> = task.inputs().iter().map(|input| input.node.to_string()).collect();
-    nodes.dedup();
-    if nodes.len() > 1 {
-        axes.push(axis(INPUT_AXIS, nodes));
-    }
-    let positions: Vec<std::collections::HashMap<&str, usize>> =
-        axes.iter().map(|axis| axis.labels.iter().map(String::as_str).zip(0..).collect()).collect();
+/// The scores of each part of one point, with the predictions behind them.
+pub fn with_predictions(
+    task: &Context,
+    artifact: &Artifact,
+) -> Result<Vec<(Measured, Predictions)>> {
+    let (scored, behind) = (Scored::read(task, artifact)?, Behind::read(task, artifact)?);
+    Ok(scored.parts.into_iter().zip(behind.0).collect())
+}
 
-    let (mut metrics, mut rows) = (Vec::new(), Vec::new());
-    for input in task.inputs() {
-        let place = |(axis, positions): (&Axis, &std::collections::HashMap<&str, usize>)| {
-            let bound = input.point.iter().find(|(name, _)| **name == axis.name);
-            let label =
-                bound.map(|(_, label)| label).or((axis.name == INPUT_AXIS).then_some(&input.node));
-            positions.get(&**label?).copied()
-        };
-        let at: Vec<_> = axes.iter().zip(&positions).map(place).collect();
-        let Some(output) = &input.output else {
-            rows.push(Score { at, measured: None });
-            continue;
-        };
-        let scored = Scored::read(task, output)?;
-        for metric in &scored.metrics {
-            if !metrics.contains(metric) {
-                metrics.push(*metric);
-            }
+impl Gathered<'_> {
+    /// The scores of the `wanted` metrics in that order, or else of all.
+    pub fn scores(&self, task: &Context, wanted: &[Metric]) -> Result<Scores> {
+        let read = |artifact| Scored::read(task, artifact);
+        let all = self.points.iter().map(|point| point.1.map(read).transpose());
+        let all = all.collect::<Result<Vec<_>>>()?;
+        let mut metrics = wanted.to_vec();
+        for metric in all.iter().flatten().flat_map(|it| &it.metrics).filter(|_| wanted.is_empty())
+        {
+            metrics.extend((!metrics.contains(metric)).then_some(metric));
         }
-        for mut measured in scored.parts {
-            let own = |metric| scored.metrics.iter().position(|known| known == metric);
-            measured.values = metrics.iter().map(|metric| measured.values[own(metric)?]).collect();
-            rows.push(Score { at: at.clone(), measured: Some(measured) });
+        ensure!(!metrics.is_empty(), "every point that it would show has failed");
+        let mut rows = Vec::new();
+        for ((at, _), scored) in self.points.iter().zip(all) {
+            let Some(Scored { metrics: own, parts }) = scored else {
+                rows.push(Score { at: at.clone(), measured: None });
+                continue;
+            };
+            let places = || metrics.iter().map(|metric| own.iter().position(|it| it == metric));
+            rows.extend(parts.into_iter().map(|part| {
+                let values = places().map(|at| part.values[at?]).collect();
+                let intervals = places().take_while(|_| !part.intervals.is_empty());
+                let intervals = intervals.map(|at| part.intervals[at?]).collect();
+                Score { at: at.clone(), measured: Some(Measured { values, intervals, ..part }) }
+            }));
         }
+        Ok(Scores { axes: self.axes.clone(), metrics, rows })
     }
-    let measured = rows.iter_mut().filter_map(|row| row.measured.as_mut());
-    measured.for_each(|measured| measured.values.resize(metrics.len(), None));
-    Ok(Scores { axes, metrics, rows })
+
+    /// The predictions behind the scores, along one more axis: `part`.
+    pub fn predictions(&self, task: &Context) -> Result<Swept<Predictions>> {
+        let mut parts = self.read(|_, artifact| {
+            let marked = |(it, predictions): (Measured, _)| {
+                ((it.part, predictions), it.leakage, it.simulated)
+            };
+            Ok(with_predictions(task, artifact)?.into_iter().map(marked).collect())
+        })?;
+        parts.add_axis("part", &[], |part| Some(part.0.clone()));
+        Ok(parts.map(|part| part.1))
+    }
 }

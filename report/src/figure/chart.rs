@@ -126,9 +126,8 @@ impl Chart {
                 let named = share.at.iter().filter(|at| grid.dimensions[at.0].name != "metric");
                 let title = named.map(|&(d, at)| grid.dimensions[d].phrase(at));
                 panel.title = title.collect::<Vec<_>>().join(", ");
-                if !panel.title.is_empty()
-                    && share.cells.iter().all(|cell| cell.1.has(Mark::Leakage))
-                {
+                let leaks = |it: &Facet<C>| it.cells.iter().all(|cell| cell.1.has(Mark::Leakage));
+                if !panel.title.is_empty() && leaks(share) && !leaks(facet) {
                     panel.title.push(Mark::Leakage.symbol());
                 }
                 Ok(self.adjust(panel))

@@ -71,7 +71,7 @@ impl<'a> Page<'a> {
         // The titles along y wrap to the plots' height, which follows from the room that they leave.
         for _ in 0..3 {
             let gutter = |at: usize| {
-                let lines = if has_y_title(figure, at) {
+                let lines = if has_y_title(figure, at, |at| &ys[at]) {
                     text::wrap(&ys[at].title, TITLE, plot.1).len()
                 } else {
                     0
@@ -154,7 +154,7 @@ impl<'a> Page<'a> {
             legend(Some(canvas), entries(at), (left, legends), width + OVERHANG);
             frame.draw(canvas, Area { left, top: plots, width, height }, shades);
             let centred = Type::new(TITLE, Anchor::Middle);
-            if has_y_title(self.figure, at) {
+            if has_y_title(self.figure, at, |at| &self.frames[at].y) {
                 let lines = text::wrap(&frame.y.title, TITLE, height);
                 canvas.lines(
                     (left - frame.gutter, plots + height / 2.0),
@@ -177,8 +177,9 @@ impl<'a> Page<'a> {
     }
 }
 
-fn has_y_title(figure: &Figure, at: usize) -> bool {
-    at.is_multiple_of(figure.columns) || figure.panels[at - 1].y.title != figure.panels[at].y.title
+/// A ruler's title holds its power of ten, so it is left out only if the one beside it is the same.
+fn has_y_title<'r>(figure: &Figure, at: usize, y: impl Fn(usize) -> &'r Ruler) -> bool {
+    at.is_multiple_of(figure.columns) || y(at - 1).title != y(at).title
 }
 
 fn natural_height(panels: &[Panel], width: f64) -> f64 {

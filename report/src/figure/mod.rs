@@ -99,6 +99,8 @@ pub struct Scale {
     pub categories: Vec<String>,
     /// By default, what the marks cover.
     pub range: Option<(f64, f64)>,
+    /// Leaves no margin below marks that start at zero, as bars and recordings do.
+    pub from_zero: bool,
     /// Where to put ticks if their labels fit.
     pub ticks: Vec<f64>,
 }

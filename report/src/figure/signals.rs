@@ -47,9 +47,8 @@ impl Chart {
         );
         let draw = |_: &Facet<_>, series: &[Series<Runs<Trace>>]| {
             let first = &series[0].cells[0].1[0].value;
-            let [x, y] = [&first.x_title, &first.y_title]
-                .map(|title| Scale::titled(self.labels.title(title)));
-            let mut panel = Panel { x, y, ..Panel::default() };
+            let [x, y] = [&first.x_title, &first.y_title].map(Scale::titled);
+            let mut panel = Panel { x: Scale { from_zero: true, ..x }, y, ..Panel::default() };
             let mut drawn = Vec::new();
             for series in series {
                 let all: Vec<_> =

@@ -103,8 +103,11 @@ impl Chart {
             let mut title = if is_one_metric { self.labels.metric(metric) } else { "Score".into() };
             let all_leak = cells().all(|cell| cell.1.leakage());
             title.extend((facet.cells.iter().all(|cell| cell.1.leakage())).then_some('†'));
-            let mut panel =
-                Panel { x: places.scale.clone(), y: Scale::titled(title), ..Panel::default() };
+            let mut panel = Panel {
+                x: places.scale.clone(),
+                y: Scale { from_zero: as_bars, ..Scale::titled(title) },
+                ..Panel::default()
+            };
             for series in series {
                 let leak_is_told = all_leak || series.cells.iter().all(|cell| cell.1.leakage());
                 self.draw_scores(&mut panel, series, (x, &places), as_bars, leak_is_told);

@@ -45,9 +45,8 @@ impl Ruler {
             _ if low == 0.0 || log => (low - 0.5, high + 0.5),
             _ => (low - 0.1 * low.abs(), high + 0.1 * high.abs()),
         };
-        // Bars stand on the axis, and counts of time or epochs start on it.
         let starts_at_zero =
-            !log && scale.ticks.is_empty() && covered.is_some_and(|c| c.0 == 0.0 && c.1 > 0.0);
+            !log && scale.from_zero && covered.is_some_and(|c| c.0 == 0.0 && c.1 > 0.0);
         let low = if starts_at_zero && scale.range.is_none() { 0.0 } else { low };
         let plain = Ruler { title, low, high, log, is_categories: false, ticks: Vec::new() };
         let asked = (!scale.ticks.is_empty()).then(|| {
@@ -121,9 +120,11 @@ impl Ruler {
                 let value = at as f64 * step;
                 (value, text::minus(&notation.write(value / 10f64.powi(taken))))
             });
-        let title = match taken {
-            0 => self.title.clone(),
-            _ => format!("{} (×{})", self.title, text::power_of_ten(taken)),
+        let power = text::power_of_ten(taken);
+        let title = match self.title.strip_suffix(')').and_then(|title| title.rsplit_once('(')) {
+            _ if taken == 0 => self.title.clone(),
+            Some((name, unit)) => format!("{name}(×{power} {unit})"),
+            None => format!("{} (×{power})", self.title),
         };
         Ruler { title, ticks: ticks.collect(), ..self.clone() }
     }

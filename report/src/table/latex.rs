@@ -50,7 +50,7 @@ impl Panel<'_> {
         let (renumber, caption, notes) = (self.renumber(), self.caption(), self.notes());
         format!(
             "\\begin{{table}}[htbp]\n\\centering\n{renumber}{caption}\n\\smallskip\n\
-             \\sbox0{{\\small\\setlength{{\\tabcolsep}}{{4pt}}%\n\
+             \\sbox0{{\\small\\setlength{{\\tabcolsep}}{{5pt}}%\n\
              \\begin{{tabular}}{{{specification}}}\n{header}{body}\\bottomrule\n\\end{{tabular}}}}%\n\
              \\ifdim\\wd0>\\linewidth\\resizebox{{\\linewidth}}{{!}}{{\\usebox0}}\\else\\usebox0\\fi\n\
              \\par\\smallskip\n{notes}\\end{{table}}\n"
@@ -61,7 +61,7 @@ impl Panel<'_> {
         let (specification, header, body) = (self.specification(), self.header(), self.body());
         let (renumber, caption, notes) = (self.renumber(), self.caption(), self.notes());
         format!(
-            "{{\\footnotesize\\setlength{{\\tabcolsep}}{{4pt}}\\LTpost=3pt\\LTcapwidth=\\linewidth\n\
+            "{{\\footnotesize\\setlength{{\\tabcolsep}}{{5pt}}\\LTpost=3pt\\LTcapwidth=\\linewidth\n\
              {renumber}\\begin{{longtable}}{{{specification}}}\n{caption}\\\\\n{header}\\endfirsthead\n\
              {header}\\endhead\n\\bottomrule\n\\endfoot\n{body}\\end{{longtable}}\n{notes}}}\n"
         )
@@ -138,6 +138,9 @@ impl Panel<'_> {
             (ems(before), ems(after))
         };
         let widest = numbers().map(widths).fold((0.0, 0.0), |a, b| (b.0.max(a.0), b.1.max(a.1)));
+        // Bold figures are wider in Computer Modern.
+        let bold = numbers().filter(|cell| cell.bold).map(|cell| 1.15 * widths(cell).1);
+        let room = bold.fold(widest.1, f64::max);
         let is_even = numbers().all(|cell| widths(cell) == widest);
         let cell = |cell: &Cell| {
             let body = match cell.number() {
@@ -156,7 +159,7 @@ impl Panel<'_> {
                 0.0 => String::new(),
                 indent => format!("\\hspace{{{indent:.2}em}}"),
             };
-            format!("\\makebox[{:.2}em][l]{{{indent}{text}}}", widest.0 + widest.1)
+            format!("\\makebox[{:.2}em][l]{{{indent}{text}}}", widest.0 + room)
         };
         self.column(at).map(cell).collect()
     }

@@ -17,7 +17,7 @@ use std::ops::Range;
 pub use cell::{Cell, Content, Mark, Notation, Number, Spread};
 pub use classes::PER_CLASS_METRICS;
 pub use pivot::Pivot;
-pub use samples::Tally;
+pub use samples::{Tally, UNSPLIT};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use unicode_width::UnicodeWidthStr;

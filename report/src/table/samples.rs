@@ -11,6 +11,8 @@ use crate::swept::Runs;
 use crate::{CLASS, Result, Swept, merge_orders};
 
 const TOTAL: &str = "Total";
+/// The name of the only part of data that has not been split.
+pub const UNSPLIT: &str = "samples";
 
 /// The counts of one dataset.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -20,8 +22,8 @@ pub struct Tally {
     pub parts: IndexMap<String, Vec<usize>>,
     /// How many groups each part holds, if samples are grouped.
     pub groups: IndexMap<String, usize>,
-    /// What was removed and why, as sentences.
-    pub removals: Vec<String>,
+    /// What was removed and why.
+    pub removals: Option<String>,
 }
 
 /// One count of one run.
@@ -81,22 +83,24 @@ impl Pivot {
                 tallies.runs.iter().filter(|run| shown.contains(&run.at[..])).collect();
             let groups = parts.iter().filter_map(|part| {
                 let counts = own.iter().filter_map(|run| run.value.groups.get(part).copied());
-                Some(format!("{}: {}", self.labels.value("part", part), count_of(counts, "group")?))
+                let (count, name) = (count_of(counts, "group")?, self.labels.value("part", part));
+                Some(if part == UNSPLIT { count } else { format!("{count} in {name}") })
             });
-            let groups = groups.collect::<Vec<_>>().join("; ");
-            table.notes.extend((!groups.is_empty()).then(|| format!("In {groups}.")));
+            let groups = groups.collect::<Vec<_>>().join(", ");
+            table.notes.extend((!groups.is_empty()).then(|| format!("From {groups}.")));
+            table.scope.retain(|entry| entry.1 != UNSPLIT);
             let named: Vec<_> =
                 down.iter().chain(&across).copied().filter(|&d| d < class).collect();
             // Each removal is told once, with the first point that shows it.
             let mut removals: IndexMap<&String, String> = IndexMap::new();
             for run in own {
-                for removal in &run.value.removals {
+                if let Some(removal) = &run.value.removals {
                     removals.entry(removal).or_insert_with(|| grid.phrase(&run.at, &named));
                 }
             }
             table.notes.extend(removals.iter().map(|(removal, point)| match point.is_empty() {
-                true => removal.to_string(),
-                false => format!("{point}: {removal}"),
+                true => format!("Excluded: {removal}."),
+                false => format!("Excluded from {point}: {removal}."),
             }));
             table.notes.extend(counts.describe_failures(&grid, facet));
             Ok(table)

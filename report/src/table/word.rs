@@ -29,10 +29,10 @@ pub(super) fn render(tables: &[Table]) -> ZipResult<Vec<u8>> {
             let before = r#"<w:keepNext/><w:spacing w:before="360" w:after="80"/>"#;
             body += &paragraph(before, &run(title.trim(), true, 10));
             body += &Panel::new(table, columns).xml();
+            // Word needs a paragraph after a table, so it is written even if there are no notes.
+            let notes = run(&table.footnotes().join(" "), false, 8);
+            body += &paragraph(r#"<w:spacing w:before="60" w:after="0"/>"#, &notes);
         }
-        // Word needs a paragraph after a table, so it is written even if there are no notes.
-        let notes = run(&table.footnotes().join(" "), false, 8);
-        body += &paragraph(r#"<w:spacing w:before="60" w:after="0"/>"#, &notes);
     }
     let document = format!(
         r#"<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:body>{body}{PAGE}</w:body></w:document>"#
@@ -87,9 +87,17 @@ impl<'a> Panel<'a> {
         self.table.stub.len() + column - self.columns.start
     }
 
-    fn cell(&self, places: Range<usize>, border: &str, side: &str, runs: &str) -> String {
+    fn cell(
+        &self,
+        is_header: bool,
+        places: Range<usize>,
+        border: &str,
+        side: &str,
+        runs: &str,
+    ) -> String {
         let (count, width) = (places.len(), self.widths[places].iter().sum::<usize>());
-        let keep = if self.table.rows.len() <= KEPT_TOGETHER { "<w:keepNext/>" } else { "" };
+        let keep =
+            if is_header || self.table.rows.len() <= KEPT_TOGETHER { "<w:keepNext/>" } else { "" };
         let spacing = r#"<w:spacing w:before="0" w:after="0" w:line="230" w:lineRule="exact"/>"#;
         let text = paragraph(&format!("{keep}{spacing}{side}"), runs);
         format!(
@@ -106,6 +114,7 @@ impl<'a> Panel<'a> {
             xml += "<w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>";
             for (at, title) in self.table.stub.iter().enumerate() {
                 xml += &self.cell(
+                    true,
                     at..at + 1,
                     &under(last),
                     LEFT,
@@ -117,6 +126,7 @@ impl<'a> Panel<'a> {
                     if last && self.table.is_text(span.columns.start) { LEFT } else { CENTRE };
                 let places = self.place(span.columns.start)..self.place(span.columns.end);
                 xml += &self.cell(
+                    true,
                     places,
                     &under(last || !span.text.is_empty()),
                     side,
@@ -136,12 +146,12 @@ impl<'a> Panel<'a> {
             let above = if self.table.starts_block(index) { rule("top", 2) } else { String::new() };
             xml += "<w:tr><w:trPr><w:cantSplit/></w:trPr>";
             for (at, label) in self.table.shown_labels(index).enumerate() {
-                xml += &self.cell(at..at + 1, &above, LEFT, &run(label, false, 8));
+                xml += &self.cell(false, at..at + 1, &above, LEFT, &run(label, false, 8));
             }
             for (column, side) in self.columns.clone().zip(&sides) {
                 let (cell, at) = (&row.cells[column], self.place(column));
                 let runs = run(&cell.body(), cell.bold, 8) + &run(&cell.tail(&marks), false, 8);
-                xml += &self.cell(at..at + 1, &above, &side(cell), &runs);
+                xml += &self.cell(false, at..at + 1, &above, &side(cell), &runs);
             }
             xml += "</w:tr>";
         }

@@ -1,0 +1,323 @@
+//! The `plot` node.
+
+use std::sync::OnceLock;
+
+use anyhow::Result;
+use labsweep_data::{About, TRAIN, VALIDATION};
+use labsweep_engine::{Check, Context, Facts, Kind, Node, Output, Report};
+use labsweep_report::calibration::Calibration;
+use labsweep_report::figure::{self, COLUMN_WIDTHS, Chart, Figure, Format};
+use labsweep_report::{CLASS, Selection, SpreadKind, Swept};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::focus::{Focus, Shown, check_kind, check_unused};
+use super::{Exhibits, presents_a_sweep, signals};
+use crate::value::Stored;
+use crate::value::gathered::Gathered;
+use crate::value::model::{History, Predictions};
+use crate::value::scores::Scored;
+
+/// Draws scores, predictions, training or signals as a figure at a journal's column width.
+///
+/// Repeats and folds are gathered. Any other axis that is neither placed nor fixed gives a figure
+/// for each of its values, as `<node>-<value>.<format>`.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Plot {
+    /// What to draw. By default `line` of scores, `learning` of a model, `signals` of series and
+    /// `calibration` of curves.
+    kind: Option<Drawing>,
+    /// The axis along x, for `line`, `bar` and `heatmap`. By default, the one with most values.
+    x: Option<String>,
+    /// The axis along y of a `heatmap`.
+    y: Option<String>,
+    /// The axes that tell lines apart. The first sets the colour, and the others the dashes.
+    series: Vec<String>,
+    /// The axes that tell panels apart. Of two, the last runs across.
+    panels: Vec<String>,
+    #[serde(flatten)]
+    shown: Shown,
+    #[serde(flatten)]
+    focus: Focus,
+    /// What the whiskers or bands show.
+    spread: SpreadKind,
+    /// For `signals`: the most to draw of each series in a panel.
+    #[schemars(range(min = 1, max = 1000))]
+    most: usize,
+    /// The title along x.
+    x_title: Option<String>,
+    /// The title along y.
+    y_title: Option<String>,
+    /// The lowest and highest x.
+    #[schemars(length(equal = 2))]
+    x_range: Option<Vec<f64>>,
+    /// The lowest and highest y, or shade of a `heatmap`.
+    #[schemars(length(equal = 2))]
+    y_range: Option<Vec<f64>>,
+    /// Whether x is logarithmic. By default it is if its values grow by factors.
+    x_log: Option<bool>,
+    /// Whether y is logarithmic.
+    y_log: Option<bool>,
+    /// Whether all panels cover the same ranges.
+    same_scales: bool,
+    /// How many panels stand side by side.
+    #[schemars(range(min = 1))]
+    columns: Option<usize>,
+    /// A column width or millimetres. By default `single` for one panel, and else `double`.
+    width: Option<Width>,
+    /// In millimetres. By default it follows from the content.
+    #[schemars(range(min = 20, max = 1000))]
+    height: Option<f64>,
+    /// Whether small print says what was averaged. Warnings are always printed.
+    notes: bool,
+    /// The files to write.
+    formats: Vec<Format>,
+    /// The resolution of a PNG.
+    #[schemars(range(min = 50, max = 1200))]
+    dpi: u32,
+}
+
+impl Default for Plot {
+    fn default() -> Self {
+        Self {
+            kind: None,
+            x: None,
+            y: None,
+            series: Vec::new(),
+            panels: Vec::new(),
+            shown: Shown::default(),
+            focus: Focus::default(),
+            spread: SpreadKind::Sd,
+            most: 20,
+            x_title: None,
+            y_title: None,
+            x_range: None,
+            y_range: None,
+            x_log: None,
+            y_log: None,
+            same_scales: true,
+            columns: None,
+            width: None,
+            height: None,
+            notes: true,
+            formats: vec![Format::Svg, Format::Pdf, Format::Png],
+            dpi: 300,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Drawing {
+    /// A metric against an axis.
+    Line,
+    /// A bar for each value of an axis.
+    Bar,
+    /// A metric as shades over two axes.
+    Heatmap,
+    /// The loss after each epoch. Its input is a `train` node.
+    Learning,
+    /// How often each class was taken for each other.
+    Confusion,
+    /// The true against the false positive rate.
+    Roc,
+    /// Precision against recall.
+    PrecisionRecall,
+    /// Each predicted quantity against the true one.
+    Predicted,
+    /// The standards and curve of a `calibrate` node.
+    Calibration,
+    /// The series of the first input. A second, later one adds its segments and rejected samples.
+    Signals,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Width {
+    Columns(Columns),
+    Millimetres(#[schemars(range(min = 40, max = 1000))] f64),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Columns {
+    /// One column: 89 mm.
+    Single,
+    /// A column and a half: 136 mm.
+    Wide,
+    /// Two columns: 183 mm.
+    Double,
+}
+
+impl Plot {
+    fn drawing(&self, input: Kind) -> Drawing {
+        self.kind.unwrap_or(match input {
+            Kind::Scores => Drawing::Line,
+            Kind::Model => Drawing::Learning,
+            Kind::Curves => Drawing::Calibration,
+            _ => Drawing::Signals,
+        })
+    }
+
+    fn chart(&self, selection: Selection) -> Chart {
+        let range = |range: &Option<Vec<f64>>| range.as_ref().map(|ends| (ends[0], ends[1]));
+        Chart {
+            x: self.x.clone(),
+            y: self.y.clone(),
+            series: self.series.clone(),
+            panels: self.panels.clone(),
+            columns: self.columns,
+            selection,
+            labels: self.focus.labels(),
+            spread: self.spread,
+            x_title: self.x_title.clone(),
+            y_title: self.y_title.clone(),
+            x_range: range(&self.x_range),
+            y_range: range(&self.y_range),
+            x_log: self.x_log,
+            y_log: self.y_log,
+            own_scales: !self.same_scales,
+            width: self.width.map(|width| match width {
+                Width::Columns(columns) => COLUMN_WIDTHS[columns as usize],
+                Width::Millimetres(width) => width,
+            }),
+            height: self.height,
+            caption: self.focus.caption.clone(),
+            no_notes: !self.notes,
+        }
+    }
+
+    fn figures(&self, task: &Context, gathered: Gathered, chart: Chart) -> Result<Vec<Figure>> {
+        let blobs = [
+            (Scored::NAME, Kind::Scores),
+            (Predictions::NAME, Kind::Model),
+            (Swept::<Calibration>::NAME, Kind::Curves),
+        ];
+        let input = blobs.iter().find(|(blob, _)| task.input().get(blob).is_some());
+        let scores = || gathered.scores(task, &self.shown.metrics);
+        Ok(match self.drawing(input.map_or(Kind::Series, |input| input.1)) {
+            Drawing::Line => chart.lines(&scores()?)?,
+            Drawing::Bar => chart.bars(&scores()?)?,
+            Drawing::Heatmap => chart.heat_maps(&scores()?)?,
+            Drawing::Learning => chart.learning(&histories(task, &gathered)?)?,
+            Drawing::Confusion => chart.confusion(&gathered.predictions(task)?)?,
+            Drawing::Roc => chart.roc(&gathered.predictions(task)?)?,
+            Drawing::PrecisionRecall => chart.precision_recall(&gathered.predictions(task)?)?,
+            Drawing::Predicted => chart.parity(&gathered.predictions(task)?)?,
+            Drawing::Calibration => chart.calibration(&Stored::read(task, task.input())?)?,
+            Drawing::Signals => signals::figures(task, gathered, chart, self.most)?,
+        })
+    }
+
+    /// Each figure in each format, named by what tells it from the others.
+    fn report(&self, task: &Context, figures: &[Figure]) -> Result<Report> {
+        let svgs = figures.iter().map(Figure::svg).collect::<Result<Vec<_>, _>>()?;
+        let jobs =
+            (0..svgs.len()).flat_map(|at| self.formats.iter().map(move |format| (at, format)));
+        let jobs: Vec<_> = jobs.map(|job| (job, OnceLock::new())).collect();
+        task.for_each(jobs.len(), &|job| {
+            let ((at, format), file) = &jobs[job];
+            file.get_or_init(|| format.convert(&svgs[*at], self.dpi));
+        });
+        let mut files = Vec::new();
+        for ((at, format), file) in jobs {
+            let differs = |entry: &&_| figures.iter().any(|other| !other.scope.contains(entry));
+            let name: String =
+                figures[at].scope.iter().filter(differs).map(|it| format!("-{}", it.1)).collect();
+            files.push((
+                format!("{name}.{}", format.extension()),
+                file.into_inner().expect("each job ran")?,
+            ));
+        }
+        let figures = figures.iter().map(Figure::title).zip(svgs).collect();
+        Ok(Report {
+            files,
+            exhibits: Exhibits { figures, ..Exhibits::default() }.to_bytes(),
+            ..Report::default()
+        })
+    }
+}
+
+/// The losses of each training. A model that is not trained by epochs has none.
+fn histories(task: &Context, gathered: &Gathered) -> Result<Swept<figure::History>> {
+    gathered.read(|_, artifact| {
+        if artifact.get(History::NAME).is_none() {
+            return Ok(Vec::new());
+        }
+        let (epochs, about) = (History::read(task, artifact)?.epochs, About::read(task, artifact)?);
+        let parts = labsweep_data::Parts::read(task, artifact)?;
+        let leaks = about.leak.is_some()
+            || parts.distinct().iter().any(|it| it.name == VALIDATION && it.leak.is_some());
+        let train = (TRAIN, epochs.iter().map(|epoch| epoch.loss).collect::<Vec<_>>(), false);
+        let validation =
+            (VALIDATION, epochs.iter().filter_map(|it| it.validation_loss).collect(), leaks);
+        let curves = [train, validation].into_iter().filter(|curve| !curve.1.is_empty());
+        let marked = |(part, losses, leaks): (&str, _, _)| {
+            (figure::History { part: part.into(), losses }, leaks, about.simulated)
+        };
+        Ok(curves.map(marked).collect())
+    })
+}
+
+impl Node for Plot {
+    fn identity() -> (&'static str, u32) {
+        ("plot", 1)
+    }
+
+    presents_a_sweep!();
+
+    fn check(&self, check: &mut Check) -> Facts {
+        use Drawing::*;
+        let inputs = check.inputs(&[Kind::Scores, Kind::Model, Kind::Series, Kind::Curves]);
+        let drawing = self.drawing(inputs[0].kind);
+        let (kind, task, own): (_, _, Option<&[&str]>) = match drawing {
+            Line | Bar | Heatmap => (Kind::Scores, None, Some(&["metric", "part"])),
+            Learning => (Kind::Model, None, Some(&["part"])),
+            Confusion => (Kind::Scores, Some("classification"), Some(&["part"])),
+            Roc | PrecisionRecall => (Kind::Scores, Some("classification"), Some(&["part", CLASS])),
+            Predicted => (Kind::Scores, Some("regression"), Some(&["part"])),
+            Calibration => (Kind::Curves, None, None),
+            Signals => (Kind::Series, None, None),
+        };
+        check_kind(check, &inputs, &[kind], task);
+        if drawing == Calibration {
+            check.input(&[Kind::Curves]);
+        }
+        let [x, y] = [("x", self.x.as_slice()), ("y", self.y.as_slice())];
+        self.focus.check(
+            check,
+            &inputs,
+            &[x, y, ("series", &self.series), ("panels", &self.panels)],
+            own,
+        );
+        self.shown.check(check, &inputs, true);
+        let is_of_scores = matches!(drawing, Line | Bar | Heatmap);
+        check_unused(
+            check,
+            &[
+                ("x", !is_of_scores && self.x.is_some()),
+                ("y", drawing != Heatmap && self.y.is_some()),
+                ("metrics", !is_of_scores && !self.shown.metrics.is_empty()),
+                ("series", matches!(drawing, Heatmap | Confusion) && !self.series.is_empty()),
+            ],
+        );
+        for (key, range) in [("x_range", &self.x_range), ("y_range", &self.y_range)] {
+            if range.as_ref().is_some_and(|ends| ends[0] >= ends[1]) {
+                check.refuse(key, format!("`{key}` must rise"), "write the lowest value first");
+            }
+        }
+        Facts::new(Kind::Files)
+    }
+
+    fn run(&self, task: &Context) -> Result<Output> {
+        // A `calibrate` node that had nothing to show gives nothing.
+        if task.input().iter().next().is_none() {
+            return Ok(Output::default());
+        }
+        self.focus.run(task, &self.shown.part, |gathered, selection| {
+            let figures = self.figures(task, gathered, self.chart(selection))?;
+            Ok(Output { report: self.report(task, &figures)?, ..Output::default() })
+        })
+    }
+}

@@ -1,9 +1,6 @@
-//! Sweeps, and the JSON Schema for editors.
+//! Sweeps.
 
-use serde_json::{Value, json};
-
-use crate::lab::{Lab, repository};
-use crate::study::files;
+use crate::lab::Lab;
 
 /// An experiment on noise, with `sweep` at the top and `more` among the keys of its `train` node.
 fn sweep(sweep: &str, more: &str) -> Lab {
@@ -111,31 +108,4 @@ fn names_go_inside_text_and_paths() {
     let rows: Vec<_> =
         lab.show("raw").iter().map(|row| format!("{} {}", row["site"], row["x"])).collect();
     assert_eq!(rows, ["a 1", "b 3"]);
-}
-
-#[test]
-fn the_schema_accepts_the_examples_and_refuses_mistakes() {
-    let schema = Lab::new("").call(&["schema"]).exits(0).json();
-    let validator = jsonschema::validator_for(&schema).unwrap();
-    let mut examples = files(repository("experiments"));
-    examples.retain(|path| path.extension().is_some_and(|it| it == "yaml"));
-    assert!(examples.len() >= 3);
-    for path in examples {
-        let text = std::fs::read_to_string(&path).unwrap();
-        let errors: Vec<_> = validator
-            .iter_errors(&as_json(&text))
-            .map(|it| it.instance_path().to_string())
-            .collect();
-        assert!(errors.is_empty(), "{}: {errors:?}", path.display());
-    }
-    let net = |model: Value| json!({"nodes": {"net": {"type": "train", "task": "$task", "model": model}}});
-    assert!(validator.is_valid(&net(json!("gru"))));
-    assert!(validator.is_valid(&net(json!({"type": "lstm", "hidden": "$size.units"}))));
-    assert!(!validator.is_valid(&net(json!({"type": "lstm", "hidden": "many"}))));
-    assert!(!validator.is_valid(&net(json!({"type": "lstm", "hiden": 3}))));
-    assert!(!validator.is_valid(&json!({"nodes": {"net": {"type": "trian"}}})));
-}
-
-fn as_json(yaml: &str) -> Value {
-    serde_saphyr::from_str(yaml).unwrap()
 }

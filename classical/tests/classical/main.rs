@@ -1,0 +1,3 @@
+//! The models, through the crate's public interface.
+
+mod neighbours;

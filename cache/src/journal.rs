@@ -119,6 +119,12 @@ impl Journal {
 }
 
 impl Run {
+    /// The time since it last showed a sign of life.
+    pub(crate) fn idle(&self) -> Duration {
+        let written = self.path.metadata().and_then(|about| about.modified());
+        written.ok().and_then(|time| time.elapsed().ok()).unwrap_or_default()
+    }
+
     /// Its entries, and whether it got to the end with nothing left to resume.
     pub fn read(&self) -> Result<(Vec<JournalEntry>, bool)> {
         let bytes = file::read(&self.path)?.unwrap_or_default();

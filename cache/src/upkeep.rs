@@ -111,7 +111,7 @@ impl Store {
     pub fn collect_garbage(&self, policy: Policy) -> Result<(Tally, u64)> {
         // The inventory comes first: whatever a run writes after it cannot be touched.
         let (entries, blobs) = self.inventory()?;
-        let (mut needed, busy_since) = self.needed(policy.dry_run)?;
+        let (mut needed, busy_since) = self.needed(policy)?;
         let fits = entries.iter().filter(|entry| entry.key.is_some_and(|k| needed.contains(&k)));
         let fits: Vec<_> = fits.filter_map(|entry| entry.fit).collect();
         needed.extend(fits);
@@ -156,14 +156,18 @@ impl Store {
     }
 
     /// The keys that journals protect, and when the oldest live run started.
-    fn needed(&self, dry_run: bool) -> Result<(HashSet<Digest>, Option<SystemTime>)> {
+    fn needed(&self, policy: Policy) -> Result<(HashSet<Digest>, Option<SystemTime>)> {
         let (mut keys, mut busy_since) = (HashSet::new(), None);
         for run in self.runs()? {
             let (entries, finished) = run.read()?;
+            let is_released = match finished {
+                true => !self.project().join(&run.results).exists(),
+                false => policy.older_than.is_some_and(|old| run.idle() > old),
+            };
             if run.live {
                 busy_since.get_or_insert(run.started);
-            } else if finished && !self.project().join(&run.results).exists() {
-                if !dry_run {
+            } else if is_released {
+                if !policy.dry_run {
                     file::remove(&run.path)?;
                 }
                 continue;

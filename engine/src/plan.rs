@@ -8,10 +8,11 @@ use std::time::Duration;
 use anyhow::Result;
 use labsweep_cache::{Digest, Record, Store};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::execute::Workshop;
 use crate::job::{Done, Job, differences};
-use crate::{Graph, Options, TaskId};
+use crate::{Context, Graph, Options, TaskId};
 
 /// Changes past this many are counted, not listed.
 const MOST_CHANGES: usize = 4;
@@ -139,7 +140,7 @@ impl Planner<'_> {
         let (was_tried, last_was_this) = (!keys.is_empty(), keys.last() == Some(&key));
         let mut records = keys.iter().rev().filter_map(|key| store.record(key).transpose());
         let earlier = records.next().transpose()?;
-        self.estimate(task, &job, earlier.as_ref());
+        self.estimate(task, &job, earlier.as_ref(), was_tried);
 
         let mut changes = earlier.iter().flat_map(|it| differences(&place.0, &it.task, &text));
         let listed: Vec<_> = changes.by_ref().take(MOST_CHANGES).collect();
@@ -166,16 +167,29 @@ impl Planner<'_> {
         })
     }
 
-    fn estimate(&mut self, task: TaskId, job: &Job, earlier: Option<&Record>) {
+    fn estimate(&mut self, task: TaskId, job: &Job, earlier: Option<&Record>, was_tried: bool) {
         let progress = AtomicU32::default();
         let context = job.has_inputs().then(|| self.workshop.context(job, &progress).ok());
-        let cost = context.flatten().and_then(|task| job.step.action.cost(&task).ok());
+        let context = context.flatten();
+        let cost = context.as_ref().and_then(|task| job.step.action.cost(task).ok());
+        // Finding a checkpoint takes a look at the data, which a point never tried is spared.
+        let saved = context.filter(|_| was_tried).and_then(|task| self.saved_share(job, &task));
         let timing = &mut self.timings[self.graph.node(task)];
         earlier.inspect(|record| timing.learn(record));
         match (cost.filter(|cost| cost.seconds > 0.0), earlier) {
-            (Some(cost), _) => timing.estimated += cost.seconds,
+            (Some(cost), _) => timing.estimated += cost.seconds * (1.0 - saved.unwrap_or(0.0)),
             (None, Some(record)) => timing.measured += record.seconds,
             (None, None) => timing.unknown += 1,
         }
+    }
+
+    /// The share of a fit's rounds that a checkpoint holds.
+    fn saved_share(&self, job: &Job, task: &Context) -> Option<f64> {
+        let params: Value = serde_json::from_str(job.step.params.get()).ok()?;
+        let rounds = params[job.step.action.rounds_key()?].as_u64()?;
+        let view = job.step.action.training_view(task).ok()??;
+        let family = job.family(view.digest(), &self.workshop.hashes).ok()??;
+        let (round, _) = *self.workshop.store.checkpoints(family).positions(rounds).ok()?.last()?;
+        Some(round as f64 / rounds as f64)
     }
 }

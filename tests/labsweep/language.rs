@@ -1,5 +1,7 @@
 //! Sweeps.
 
+use serde_json::json;
+
 use crate::lab::Lab;
 
 /// An experiment on noise, with `sweep` at the top and `more` among the keys of its `train` node.

@@ -1,5 +1,6 @@
 //! Tests of the `labsweep` program as users call it.
 
+mod docs;
 mod errors;
 mod example;
 #[cfg(unix)]
@@ -18,3 +19,5 @@ mod signals;
 mod study;
 mod training;
 mod upkeep;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod versions;

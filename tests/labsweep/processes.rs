@@ -108,6 +108,23 @@ fn plan_show_and_gc_work_during_a_run_and_leave_it_alone() {
     lab.call(&["cache", "gc"]).exits(0);
     assert!(files(lab.path(".labsweep/v1/records")) == records && !epochs(&lab).is_empty());
     assert!(!lab.path("results").exists());
+    lab.call(&["cache", "gc", "--older-than", "1d"]).exits(0);
+    assert!(!epochs(&lab).is_empty());
+    lab.call(&["cache", "gc", "--older-than", "0s"]).exits(0);
+    assert!(epochs(&lab).is_empty(), "a run that stopped long ago is given up");
+}
+
+#[test]
+fn plan_counts_only_the_epochs_that_are_left() {
+    let lab = one_point();
+    lab.edit("e.yaml", "epochs: 2", "epochs: 40");
+    lab.run(&[]);
+    let seconds = |epochs: &str| {
+        let plan = lab.call(&["plan", "e.yaml", "--json", "--set", epochs]).exits(0).json();
+        plan["seconds"].as_f64().unwrap()
+    };
+    // A checkpoint at epoch 40 is of no use to a shorter training.
+    assert!(seconds("epochs=41") < seconds("epochs=39"));
 }
 
 #[test]

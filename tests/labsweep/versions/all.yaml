@@ -1,0 +1,55 @@
+# Every node type, and each way in which it computes, on the aptasensor example's recordings.
+seed: 1
+sweep:
+  resampling: [linear, cubic, pchip, previous, mean]
+  smoothing: [savitzky-golay, moving-average, median, gaussian]
+  flattening: [polynomial, modpoly, als, rubber-band]
+  scaling: [zscore, minmax, robust, center]
+  mixing: [mixup, noise, scaling, time_warp]
+  model:
+    cases:
+      LSTM: {model: {type: lstm, hidden: 5, bidirectional: true, dropout: 0.1}, optimizer: adam}
+      GRU: {model: {type: gru, hidden: 4, layers: 2}, optimizer: rmsprop}
+      RNN: {model: {type: rnn, hidden: 3}, optimizer: sgdm}
+      MLP: {model: {type: mlp, hidden: [6, 3]}, optimizer: adam}
+nodes:
+  raw: {type: load, path: data/device*.csv, layout: files, time: time_s, values: [drain_current]}
+  noise: {type: simulate, signal: {type: noise, samples: 12, length: 9}}
+  titration: {type: simulate, signal: titration, steps: data/additions.csv}
+
+  early: {type: crop, input: raw, points: 40}
+  even: {type: resample, input: early, points: 17, method: $resampling}
+  calm: {type: smooth, input: early, window: 5, method: $smoothing}
+  flat: {type: baseline, input: early, method: $flattening}
+  whole: {type: impute, input: early, method: linear}
+  some: {type: filter, input: early, drop: 'contains(id, "03")'}
+  more: {type: derive, input: early, columns: {size: abs(drain_current) * 2}, drop: drain_current}
+  both: {type: concat, input: [early, more], along: features}
+  change: {type: pair, input: [early, whole], combine: difference}
+  found: {type: segment, input: raw, detect: true}
+
+  clean: {type: outlier-filter, input: raw}
+  scaled: {type: normalize, input: clean, method: zscore, per: sample}
+  segments: {type: segment, input: scaled, steps: data/additions.csv, length: 30}
+  shuffled: {type: shuffle-labels, input: segments}
+  parts: {type: split, input: segments, folds: 2}
+  fitted: {type: normalize, input: parts, method: $scaling, per: feature}
+  mixed: {type: augment, input: parts, method: $mixing, per_class: 20}
+  net:
+    type: train
+    input: parts
+    task: classification
+    model: $model.model
+    optimizer: $model.optimizer
+    schedule: {drop_factor: 0.5, drop_every: 1}
+    l2: 0.01
+    clip: 1
+    class_weights: balanced
+    epochs: 2
+  scores: {type: evaluate, input: net, metrics: [accuracy, macro_f1, mcc, roc_auc]}
+  results: {type: table, input: scores, formats: [md, csv, tex, docx, xlsx, html]}
+  counts: {type: table, input: parts}
+  bars: {type: plot, input: scores, kind: bar, x: model, metrics: accuracy, formats: svg}
+  tests: {type: compare, input: scores, metrics: accuracy, between: model}
+  standards: {type: filter, input: segments, drop: 'target == "No Analyte"'}
+  curve: {type: calibrate, input: standards}

@@ -34,12 +34,12 @@ impl Host for Alone {
 }
 
 impl dyn Host + '_ {
-    pub(crate) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         if self.cancelled() { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     /// The results of `work` on each item, in order, or the error of the first that fails.
-    pub(crate) fn map<T: Send, R: Send>(
+    pub fn map<T: Send, R: Send>(
         &self,
         items: impl IntoIterator<Item = T>,
         work: impl Fn(T) -> Result<R> + Sync,

@@ -12,7 +12,7 @@ mod knn;
 mod matrix;
 mod model;
 #[allow(unsafe_code)]
-mod product;
+pub mod product;
 mod simd;
 
 pub use error::Error;
@@ -20,4 +20,5 @@ pub use examples::{Examples, Inputs, Targets, Task};
 pub use fitted::Fitted;
 pub use host::{Alone, Host};
 pub use knn::{Knn, Votes};
+pub use matrix::{Matrix, View};
 pub use model::{Cost, Model, Size};

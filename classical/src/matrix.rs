@@ -8,13 +8,13 @@ use crate::simd::vectorized;
 
 /// It has at least one column.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Matrix<T = f64> {
+pub struct Matrix<T = f64> {
     pub values: Vec<T>,
     pub width: usize,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct View<'a, T = f64> {
+pub struct View<'a, T = f64> {
     pub values: &'a [T],
     pub width: usize,
 }

@@ -4,7 +4,7 @@ use crate::matrix::View;
 
 /// A matrix as a factor: its elements lie `strides` apart down a column and along a row.
 #[derive(Clone, Copy)]
-pub(crate) struct Factor<'a, T> {
+pub struct Factor<'a, T> {
     values: &'a [T],
     shape: [usize; 2],
     strides: [usize; 2],
@@ -46,7 +46,7 @@ type Gemm<T> = unsafe fn(
     isize,
 );
 
-pub(crate) trait Float: Copy + From<u8> {
+pub trait Float: Copy + From<u8> {
     const GEMM: Gemm<Self>;
 }
 
@@ -59,7 +59,7 @@ impl Float for f64 {
 }
 
 /// Writes `a · b` into rows that start `stride` apart in `out`.
-pub(crate) fn multiply<T: Float>(a: Factor<T>, b: Factor<T>, out: &mut [T], stride: usize) {
+pub fn multiply<T: Float>(a: Factor<T>, b: Factor<T>, out: &mut [T], stride: usize) {
     let ([rows, depth], [b_depth, columns]) = (a.shape, b.shape);
     assert!(depth == b_depth && a.is_within_its_values() && b.is_within_its_values());
     assert!(columns <= stride && (rows == 0 || (rows - 1) * stride + columns <= out.len()));

@@ -37,6 +37,10 @@ pub(crate) fn require_positive(name: &'static str, value: f64) -> Result<()> {
     require(value.is_normal() && value > 0.0, name, value, "above 0")
 }
 
+pub(crate) fn require_not_negative(name: &'static str, value: f64) -> Result<()> {
+    require(value.is_finite() && value >= 0.0, name, value, "at least 0")
+}
+
 pub(crate) fn require_count(name: &'static str, value: usize, most: usize) -> Result<()> {
     require((1..=most).contains(&value), name, value, format_args!("from 1 to {most}"))
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure, require_positive};
-use crate::matrix::View;
+use crate::matrix::{Matrix, View};
 
 /// Squares of larger values, summed, would overflow.
 const LARGEST: f64 = 1e100;
@@ -155,8 +155,42 @@ impl Targets {
                 })?;
                 weights.iter().try_for_each(|&it| require_positive("class_weights", it))?;
                 let classes = Classes { index, weights };
-                ensure(!classes.sizes().contains(&0), || "a class has no sample".into())?;
+                ensure(!classes.priors().contains(&0.0), || "a class has no sample".into())?;
                 Ok(Goal::Classes(classes))
+            }
+        }
+    }
+}
+
+impl<'a> Goal<'a> {
+    pub fn classes(self) -> Option<Classes<'a>> {
+        match self {
+            Self::Classes(classes) => Some(classes),
+            Self::Values(_) => None,
+        }
+    }
+
+    pub fn task(self) -> Task {
+        self.classes().map_or(Task::Regression, |_| Task::Classification)
+    }
+
+    pub fn sample_weights(self) -> Vec<f64> {
+        match self {
+            Self::Classes(it) => it.index.iter().map(|&class| it.weights[class as usize]).collect(),
+            Self::Values(values) => vec![1.0; values.len()],
+        }
+    }
+
+    /// A column of values, or one for each class, with 1 for its samples and `other` for the rest.
+    pub fn columns(self, other: f64) -> Matrix {
+        match self {
+            Self::Values(values) => View::new(values, 1).to_matrix(),
+            Self::Classes(classes) => {
+                let width = classes.count();
+                let mut columns =
+                    Matrix { values: vec![other; classes.index.len() * width], width };
+                columns.rows_mut().zip(classes.index).for_each(|(row, &it)| row[it as usize] = 1.0);
+                columns
             }
         }
     }
@@ -167,11 +201,19 @@ impl Classes<'_> {
         self.weights.len()
     }
 
-    /// The number of samples in each class.
-    pub fn sizes(&self) -> Vec<usize> {
-        let mut sizes = vec![0; self.count()];
-        self.index.iter().for_each(|&class| sizes[class as usize] += 1);
-        sizes
+    /// The samples of each class.
+    pub fn members(&self) -> Vec<Vec<u32>> {
+        let mut members = vec![Vec::new(); self.count()];
+        (0..).zip(self.index).for_each(|(sample, &class)| members[class as usize].push(sample));
+        members
+    }
+
+    /// Each class's share of all the weight.
+    pub fn priors(&self) -> Vec<f64> {
+        let mut totals = vec![0.0; self.count()];
+        self.index.iter().for_each(|&class| totals[class as usize] += self.weights[class as usize]);
+        let sum: f64 = totals.iter().sum();
+        totals.iter().map(|total| total / sum).collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, ensure};
-use crate::{Host, Inputs, knn};
+use crate::{Host, Inputs, bayes, forest, knn, linear, minirocket, svm};
 
 /// Opens a saved model. The last byte is the format's version: raise it when a stored type changes.
 const HEADER: &[u8] = b"labsweep classical\x01";
@@ -22,6 +22,11 @@ pub struct Fitted {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum State {
     Knn(knn::Memory),
+    Svm(svm::Machine),
+    Trees(forest::Trees),
+    Affine(linear::Affine),
+    Gaussians(bayes::Gaussians),
+    Rocket(minirocket::Rocket),
 }
 
 impl Fitted {
@@ -51,9 +56,18 @@ impl Fitted {
         if let Some(steps) = self.steps {
             (0..inputs.len()).try_for_each(|sample| same("steps", steps, inputs.steps(sample)))?;
         }
-        match &self.state {
+        let outputs = match &self.state {
             State::Knn(memory) => memory.predict(inputs.features()?, host),
-        }
+            State::Svm(machine) => machine.predict(inputs.features()?, host),
+            State::Trees(trees) => trees.predict(inputs.features()?, host),
+            State::Affine(affine) => affine.predict(inputs.features()?, host),
+            State::Gaussians(gaussians) => gaussians.predict(inputs.features()?, host),
+            State::Rocket(rocket) => rocket.predict(inputs, self.outputs, host),
+        }?;
+        ensure(outputs.iter().all(|output| output.is_finite()), || {
+            "a prediction overflowed; look for extreme values, or add `normalize`".into()
+        })?;
+        Ok(outputs)
     }
 
     /// The header, the model in postcard's format, and a CRC-32 of both.

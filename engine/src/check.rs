@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use labsweep_schema::Axis;
+use labsweep_schema::{Axis, Yaml};
 
 /// The type of the value on an edge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -78,6 +78,8 @@ pub(crate) struct Problem {
 pub struct Check<'a> {
     pub(crate) name: &'a str,
     pub(crate) node_type: &'a str,
+    /// The node as the file has it, with its `$names`.
+    pub(crate) written: &'a Yaml,
     /// How many inputs the node lists.
     pub(crate) listed: usize,
     /// Each input's name and facts. A gathered input is here once for each distinct set of facts.
@@ -99,6 +101,13 @@ impl<'a> Check<'a> {
 
     pub fn has_several_inputs(&self) -> bool {
         self.listed > 1
+    }
+
+    /// Whether a key, or its `type`, comes from a param or an axis, and so may differ elsewhere.
+    pub fn varies(&self, key: &str) -> bool {
+        let has_name = |value: &Yaml| value.text().is_some_and(|text| text.contains('$'));
+        let value = self.written.get(key).unwrap_or(self.written);
+        has_name(value) || value.get("type").is_some_and(has_name)
     }
 
     /// Reports an error at a dotted `key` of the node, or at its name if it has no such key.

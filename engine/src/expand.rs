@@ -338,6 +338,7 @@ impl Graph {
         let mut check = Check {
             name: self.node_name(step.node),
             node_type: step.node_type.name,
+            written: &self.experiment.nodes[step.node].body,
             listed: step.inputs.len(),
             edges,
             axes: gathered.iter().map(|&axis| self.experiment.sweep.axis(axis)).collect(),

@@ -1,7 +1,7 @@
 //! The `simulate` node.
 
 use anyhow::Result;
-use labsweep_data::simulate::{Noise, Titration};
+use labsweep_data::simulate::{Cytometry, Noise, Resonance, Titration};
 use labsweep_engine::{Artifact, Check, Context, Facts, Kind, Node, Output, Report, Wanted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -28,6 +28,11 @@ enum Signal {
     /// A sensor's current as an analyte is added in steps. Binding follows a Hill curve and
     /// settles exponentially; devices differ, drift and are noisy.
     Titration(Titration),
+    /// Two reflection spectra of each `chip`, at the `stage` before and after a specimen. Binding
+    /// moves the resonance valleys to longer wavelengths.
+    Resonance(Resonance),
+    /// A table of the impedance peaks of coated beads, with a row for each `bead` and frequency.
+    Cytometry(Cytometry),
 }
 
 impl Node for Simulate {
@@ -51,18 +56,19 @@ impl Node for Simulate {
                     "add `steps: [{start: 0, label: Blank}, {start: 300, end: 600, label: 1 nM}]`";
                 check.refuse("signal", "a titration needs `steps`", hint);
             }
-            (Signal::Noise(_), Some(_)) => {
-                check.refuse("steps", "noise has no steps", "remove `steps`")
-            }
-            _ => {}
+            (Signal::Titration(_), _) | (_, None) => {}
+            _ => check.refuse("steps", "only a titration has steps", "remove `steps`"),
         }
-        Facts::new(Kind::Series)
+        let is_table = matches!(self.signal, Signal::Cytometry(_));
+        Facts::new(if is_table { Kind::Table } else { Kind::Series })
     }
 
     fn run(&self, task: &Context) -> Result<Output> {
         let steps = self.steps.as_ref().map(|steps| steps.read(task)).transpose()?;
         let data = match &self.signal {
             Signal::Noise(noise) => noise.simulate(task.seed())?,
+            Signal::Resonance(resonance) => resonance.simulate(task.seed())?,
+            Signal::Cytometry(cytometry) => cytometry.simulate(task.seed())?,
             Signal::Titration(titration) => {
                 titration.simulate(&steps.unwrap_or_default(), task.seed())?
             }

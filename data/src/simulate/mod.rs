@@ -1,5 +1,8 @@
 //! Made-up data for examples and controls. All of it is marked as simulated.
 
+mod cytometry;
+mod resonance;
+
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use rand::SeedableRng;
@@ -7,6 +10,8 @@ use rand_chacha::ChaCha8Rng;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::cytometry::Cytometry;
+pub use self::resonance::Resonance;
 use crate::augment::normal;
 use crate::segment::{Step, with_ends};
 use crate::{Channel, Coded, Dataset, Form, Grid, Grouping, Quantity, Ragged, Shape};
@@ -184,6 +189,11 @@ impl Titration {
         };
         Ok(times.iter().map(point).collect())
     }
+}
+
+/// A name for a group, which tells it from those that another seed makes.
+fn name_of(seed: u64, number: usize) -> String {
+    format!("{:06x}-{}", seed & 0xff_ffff, number + 1)
 }
 
 fn simulated(

@@ -10,6 +10,7 @@ mod curves;
 mod layout;
 mod panel;
 mod predictions;
+mod scatter;
 mod signals;
 mod style;
 mod sweep;

@@ -4,6 +4,7 @@ use super::chart::{Roles, Series};
 use super::{Chart, Entry, Figure, Glyph, Mark, Panel, Scale, Style, text};
 use crate::grid::{Facet, Grid};
 use crate::metrics::{Metric, Ranking};
+use crate::stats::{Line, standard_deviation};
 use crate::swept::Runs;
 use crate::table::Notation;
 use crate::{CLASS, Error, Predictions, Result, Swept};
@@ -136,6 +137,58 @@ impl Chart {
 
     /// Each predicted quantity against the true one.
     pub fn parity(&self, predictions: &Swept<Predictions>) -> Result<Vec<Figure>> {
+        self.against_truth(predictions, None, |panel, series, pooled| {
+            let points: Vec<_> = pooled.estimated("this plot")?.pairs().collect();
+            let style = Style { faint: points.len() > 60, ..series.style };
+            panel.marks.push(Mark::Points(points, style));
+            let scores = pooled.outcomes.score(&[Metric::R2, Metric::Rmse]);
+            let r2 =
+                scores[0].map(|r2| format!("R² {}", text::minus(&Notation::Fixed(3).write(r2))));
+            let rmse =
+                scores[1].map(|rmse| format!("RMSE {}", Notation::fitting([rmse]).write(rmse)));
+            series.enter(
+                panel,
+                Glyph::Point,
+                &Vec::from_iter(r2.into_iter().chain(rmse)).join(", "),
+            );
+            Ok(())
+        })
+    }
+
+    /// The mean prediction at each true level, and the line through those.
+    pub fn levels(&self, predictions: &Swept<Predictions>) -> Result<Vec<Figure>> {
+        let note = "Mean ± SD of the predictions at each level. Slope and R² are of the line through the means.";
+        self.against_truth(predictions, Some(note), |panel, series, pooled| {
+            let estimated = pooled.estimated("this plot")?;
+            let (means, style) = (estimated.level_means(), series.style);
+            for ((x, mean), level) in means.iter().copied().zip(estimated.levels()) {
+                let Some(sd) = standard_deviation(&level.1) else { continue };
+                panel.marks.push(Mark::Whisker {
+                    x,
+                    low: mean - sd,
+                    high: mean + sd,
+                    colour: style.colour,
+                });
+            }
+            let detail = Line::fit(&means).map(|Line { slope, intercept, r2, .. }| {
+                let line = means.iter().map(|&(x, _)| (x, intercept + slope * x));
+                panel.marks.push(Mark::Line(line.collect(), style));
+                let [slope, r2] = [slope, r2].map(|it| text::minus(&Notation::Fixed(3).write(it)));
+                format!("slope {slope}, R² of means {r2}")
+            });
+            panel.marks.push(Mark::Points(means, style));
+            series.enter(panel, Glyph::LineAndPoint, &detail.unwrap_or_default());
+            Ok(())
+        })
+    }
+
+    /// `add` draws one series, and the ideal line is drawn across all their points.
+    fn against_truth(
+        &self,
+        predictions: &Swept<Predictions>,
+        note: Option<&str>,
+        add: impl Fn(&mut Panel, &Series<Runs<Predictions>>, Predictions) -> Result<()>,
+    ) -> Result<Vec<Figure>> {
         let grid = predictions.grid(&self.selection, &self.placed(), &self.labels)?;
         let log = self.x_log.or(self.y_log).unwrap_or(false);
         let draw = |_: &Facet<_>, series: &[Series<Runs<Predictions>>]| {
@@ -143,25 +196,15 @@ impl Chart {
             let [x, y] = ["True", "Predicted"]
                 .map(|word| Scale { log, ..Scale::titled(format!("{word} {target}")) });
             let mut panel = Panel { x, y, square: true, ..Panel::default() };
-            let (mut low, mut high) = (f64::MAX, f64::MIN);
             for series in series {
-                let pooled = pool(series.cells[0].1)?;
-                let points: Vec<_> = pooled.estimated("this plot")?.pairs().collect();
+                add(&mut panel, series, pool(series.cells[0].1)?)?;
+            }
+            let (mut low, mut high) = (f64::MAX, f64::MIN);
+            for mark in &panel.marks {
+                let Mark::Points(points, _) = mark else { continue };
                 for value in points.iter().flat_map(|p| [p.0, p.1]).filter(|&v| v > 0.0 || !log) {
                     (low, high) = (low.min(value), high.max(value));
                 }
-                let style = Style { faint: points.len() > 60, ..series.style };
-                panel.marks.push(Mark::Points(points, style));
-                let scores = pooled.outcomes.score(&[Metric::R2, Metric::Rmse]);
-                let r2 = scores[0]
-                    .map(|r2| format!("R² {}", text::minus(&Notation::Fixed(3).write(r2))));
-                let rmse =
-                    scores[1].map(|rmse| format!("RMSE {}", Notation::fitting([rmse]).write(rmse)));
-                series.enter(
-                    &mut panel,
-                    Glyph::Point,
-                    &Vec::from_iter(r2.into_iter().chain(rmse)).join(", "),
-                );
             }
             panel.marks.extend(
                 (low <= high).then(|| Mark::Line(vec![(low, low), (high, high)], Style::GUIDE)),
@@ -174,6 +217,7 @@ impl Chart {
             Ok(panel)
         };
         self.compose(&grid, &self.roles(&grid, Vec::new())?, draw, |facet, figure| {
+            figure.notes.extend(note.map(str::to_owned));
             describe(predictions, &grid, facet, figure);
             super::curves::note_hidden_points(figure);
         })

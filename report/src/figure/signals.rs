@@ -1,8 +1,8 @@
 //! Figures of the signals themselves, with their segments and what was rejected.
 
-use super::chart::Series;
+use super::chart::{Roles, Series};
 use super::{Chart, Colour, Entry, Figure, Glyph, Mark, Panel, Scale, Style};
-use crate::grid::Facet;
+use crate::grid::{Facet, Grid};
 use crate::swept::Runs;
 use crate::{Result, Swept};
 
@@ -30,6 +30,21 @@ impl Segment {
 }
 
 impl Chart {
+    /// The traces in a grid, with each of the last `traits` axes that has no place inside a series.
+    pub(super) fn overlay<'a>(
+        &self,
+        traces: &'a Swept<Trace>,
+        traits: usize,
+    ) -> Result<(Grid<Runs<'a, Trace>>, Roles)> {
+        let grid = traces.grid(&self.selection, &self.placed(), &self.labels)?;
+        let mut roles = self.roles(&grid, Vec::new())?;
+        let placed = roles.all();
+        roles.inner.extend(
+            (traces.axes.len() - traits..traces.axes.len()).filter(|d| !placed.contains(d)),
+        );
+        Ok((grid, roles))
+    }
+
     /// Overlays the traces of each panel. The last `traits` axes tell the traces of one dataset
     /// apart, and those of them that have no place are overlaid in one style. Of each series in a
     /// panel at most `most` traces are drawn, evenly picked.
@@ -39,12 +54,7 @@ impl Chart {
         traits: usize,
         most: usize,
     ) -> Result<Vec<Figure>> {
-        let grid = traces.grid(&self.selection, &self.placed(), &self.labels)?;
-        let mut roles = self.roles(&grid, Vec::new())?;
-        let placed = roles.all();
-        roles.inner.extend(
-            (traces.axes.len() - traits..traces.axes.len()).filter(|d| !placed.contains(d)),
-        );
+        let (grid, roles) = self.overlay(traces, traits)?;
         let draw = |_: &Facet<_>, series: &[Series<Runs<Trace>>]| {
             let first = &series[0].cells[0].1[0].value;
             let [x, y] = [&first.x_title, &first.y_title].map(Scale::titled);

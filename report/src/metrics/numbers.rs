@@ -19,12 +19,16 @@ impl Estimated {
         self.truth.iter().copied().zip(self.predicted.iter().copied())
     }
 
-    /// Each distinct true value, rising, with the mean of its predictions.
-    pub fn level_means(&self) -> Vec<(f64, f64)> {
+    /// Each distinct true value, rising, with its predictions.
+    pub fn levels(&self) -> Vec<(f64, Vec<f64>)> {
         let mut pairs: Vec<_> = self.pairs().collect();
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
         let levels = pairs.chunk_by(|a, b| a.0 == b.0);
-        levels.filter_map(|level| Some((level[0].0, mean(level.iter().map(|p| p.1))?))).collect()
+        levels.map(|level| (level[0].0, level.iter().map(|pair| pair.1).collect())).collect()
+    }
+
+    pub fn level_means(&self) -> Vec<(f64, f64)> {
+        self.levels().into_iter().filter_map(|(level, all)| Some((level, mean(all)?))).collect()
     }
 
     pub(super) fn score(&self, metric: Metric) -> Option<f64> {

@@ -15,6 +15,12 @@ pub const METRIC: &str = "metric";
 pub const SCORED: &str = "scored";
 /// The name of a node that has shuffled the targets.
 pub const SHUFFLED: &str = "shuffled";
+/// Whether a model learns its target on another scale: `true` or `false`.
+pub const TRANSFORMED: &str = "transformed";
+/// The name of a node that has placed each sample by all others, so that no model may follow.
+pub const MAPPED: &str = "mapped";
+/// The name of a node that has ranked features.
+pub const RANKED: &str = "ranked";
 
 /// The facts of one or more datasets of one kind taken together, and how many there are.
 pub(crate) fn of_like_datasets(check: &mut Check) -> (Facts, usize) {
@@ -25,7 +31,7 @@ pub(crate) fn of_like_datasets(check: &mut Check) -> (Facts, usize) {
             let message = format!("one input gives {} and another {}", all.kind, facts.kind);
             check.refuse("input", message, "name nodes that give the same kind");
         }
-        for (name, value) in [HELD_OUT, FITTED]
+        for (name, value) in [HELD_OUT, FITTED, MAPPED]
             .into_iter()
             .flat_map(|name| facts.all(name).map(move |it| (name, it)))
         {

@@ -14,19 +14,25 @@ mod concat;
 mod crop;
 mod derive;
 mod evaluate;
+mod features;
 mod filter;
+mod host;
 mod impute;
 mod load;
 mod normalize;
 mod outlier_filter;
 mod pair;
+mod pca;
+mod rank;
 mod resample;
 mod segment;
 mod shuffle_labels;
 mod simulate;
 mod smooth;
 mod split;
+mod stack;
 mod train;
+mod tsne;
 
 use labsweep_engine::Registry;
 pub use labsweep_learn::instruction_set;
@@ -52,7 +58,12 @@ pub fn registry() -> Registry {
         .with::<augment::Augment>()
         .with::<shuffle_labels::ShuffleLabels>()
         .with::<split::Split>()
+        .with::<features::Features>()
+        .with::<pca::Pca>()
+        .with::<rank::Rank>()
+        .with::<tsne::Tsne>()
         .with::<train::Train>()
+        .with::<stack::Stack>()
         .with::<evaluate::Evaluate>()
         .with::<present::Table>()
         .with::<present::Plot>()

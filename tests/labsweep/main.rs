@@ -1,10 +1,12 @@
 //! Tests of the `labsweep` program as users call it.
 
+mod classical;
 mod docs;
 mod errors;
 mod example;
 #[cfg(unix)]
 mod faults;
+mod features;
 mod lab;
 mod language;
 mod leakage;
@@ -16,6 +18,7 @@ mod processes;
 mod rerun;
 mod results;
 mod signals;
+mod stacking;
 mod study;
 mod training;
 mod upkeep;

@@ -12,6 +12,7 @@ use labsweep_report::metrics::{Classified, Estimated, Outcomes};
 use labsweep_schema::suggest;
 
 use super::Evaluate;
+use crate::train::{Legend, Scale};
 use crate::value::model::{Predictions, quantity};
 use crate::value::{Stored, dataset};
 
@@ -33,6 +34,7 @@ impl Evaluate {
         let (train, texts) = (data.parts.samples(TRAIN), data.targets.texts());
         let classes =
             if predictions.classes.is_empty() { Vec::new() } else { data.targets.classes() };
+        let scale = if self.transformed { Legend::read(task, model)?.scale } else { Scale::Linear };
         let part = |(name, samples): (&str, Vec<usize>)| {
             let mut fitted = train.clone();
             if predictions.used_validation && name != VALIDATION {
@@ -44,9 +46,9 @@ impl Evaluate {
                 leak: self.leak(&data, &samples, &fitted)?,
                 simulated: data.about.simulated,
                 predictions: labsweep_report::Predictions {
-                    target: with_unit(&data.targets.name, &data.targets.unit),
+                    target: scale.title(&with_unit(&data.targets.name, &data.targets.unit)),
                     classes: classes.iter().map(|class| class.text.clone()).collect(),
-                    outcomes: self.outcomes(&data, &predictions, &samples)?,
+                    outcomes: self.outcomes(&data, &predictions, &samples, scale)?,
                     groups: samples
                         .iter()
                         .map(|&it| data.lineage.sources[it][0].group.into())
@@ -169,11 +171,13 @@ impl Evaluate {
         data: &Dataset,
         predictions: &Predictions,
         samples: &[usize],
+        scale: Scale,
     ) -> Result<Outcomes> {
         let labels = samples.iter().filter_map(|&sample| data.targets.labels[sample].as_ref());
         if predictions.classes.is_empty() {
-            let predicted = samples.iter().map(|&sample| predictions.of(sample)[0]).collect();
-            let truth = labels.map(quantity).collect::<Result<_>>()?;
+            let predicted =
+                samples.iter().map(|&it| scale.of_prediction(predictions.of(it)[0])).collect();
+            let truth = labels.map(|it| scale.of_target(quantity(it)?)).collect::<Result<_>>()?;
             return Ok(Outcomes::Numbers(Estimated {
                 truth,
                 predicted,

@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::held::Held;
-use crate::facts::{HELD_OUT, METRIC, SCORED, TASK};
+use crate::facts::{HELD_OUT, METRIC, SCORED, TASK, TRANSFORMED};
 use crate::value::scores::{Behind, Scored};
 use crate::value::{Stored, dataset};
 
@@ -33,6 +33,8 @@ pub struct Evaluate {
     /// For `within`: how near the truth a prediction must be, in the target's unit.
     #[schemars(range(min = 0))]
     tolerance: Option<f64>,
+    /// Scores on the scale of the model's `transform`, such as decades, not in the target's unit.
+    transformed: bool,
     /// Scores the predictions of all folds together, in place of each fold on its own. It suits
     /// folds too small to have a score, as when one sample or group is left out.
     pool: bool,
@@ -52,6 +54,7 @@ impl Default for Evaluate {
             parts: Vec::new(),
             positive: None,
             tolerance: None,
+            transformed: false,
             pool: false,
             intervals: false,
             resamples: 2000,
@@ -152,6 +155,10 @@ impl Node for Evaluate {
                 check.refuse(&key, format!("`{name}` is listed twice"), "remove one");
             }
             facts = facts.with(METRIC, name);
+        }
+        if self.transformed && model.get(TRANSFORMED) == Some("false") {
+            let hint = "give `train` one, as in `transform: log`, or remove `transformed`";
+            check.refuse("transformed", "the model has no `transform`", hint);
         }
         if self.pool && check.is_wired() && check.axes().is_empty() {
             check.refuse(

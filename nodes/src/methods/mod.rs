@@ -1,5 +1,6 @@
 //! A paragraph for a paper's methods section, written from the settings that a run really used.
 
+mod features;
 mod sentences;
 mod settings;
 

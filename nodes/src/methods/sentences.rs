@@ -35,7 +35,7 @@ pub(super) fn describe(account: &Account) -> Option<String> {
         "evaluate" => Some(evaluate(account)),
         "compare" => Some(compare(it)),
         "calibrate" => Some(calibrate(it)),
-        _ => None,
+        kind => super::features::describe(kind, it),
     };
     let sentence = sentence.unwrap_or_else(|| {
         format!("The step “{}” was applied{}.", account.kind, in_brackets(it, ""))
@@ -244,14 +244,32 @@ fn model((name, it): (&&str, &Settings)) -> String {
             "a baseline that predicts the training mean".into()
         }
         "baseline" => "a baseline that predicts the commonest training class".into(),
-        other => format!("{other} models{}", in_brackets(it, "model.")),
+        other => {
+            let known = [
+                ("svm", "support vector machines"),
+                ("forest", "random forests"),
+                ("tree", "decision trees"),
+                ("knn", "nearest-neighbour models"),
+                ("pls", "partial least squares models"),
+                ("lda", "linear discriminants"),
+                ("naive-bayes", "Gaussian naive Bayes models"),
+                ("minirocket", "MiniRocket models"),
+            ];
+            let name = known.iter().find(|it| it.0 == other);
+            name.map_or(format!("{other} models"), |it| it.1.into()) + &in_brackets(it, "model.")
+        }
     }
 }
 
 fn train(all: &Settings) -> String {
     let models: Vec<_> = all.by("/model/type").iter().map(model).collect();
     let task = phrases(all, "/task", &[]);
-    let models = format!("For {task}, we trained {}.", list(&models, "and"));
+    let scale = all.say("/transform/type").map(|scale| {
+        format!(" The target was learned on a {scale} scale{}.", in_brackets(all, "transform."))
+    });
+    let weights = all.say("/class_weights").map(|it| format!(", with class weights ({it})"));
+    let (weights, scale) = (weights.unwrap_or_default(), scale.unwrap_or_default());
+    let models = format!("For {task}, we trained {}{weights}.{scale}", list(&models, "and"));
     let has_epochs =
         |it: &&Value| ["lstm", "gru", "rnn", "mlp"].iter().any(|name| it["model"]["type"] == *name);
     let it = Settings(all.0.iter().filter(has_epochs).cloned().collect());
@@ -272,7 +290,6 @@ fn train(all: &Settings) -> String {
         }),
         it.say_unless("/l2", 0.0).map(|l2| format!("L2 regularisation of {l2}")),
         it.say("/clip").map(|norm| format!("gradients clipped to a norm of {norm}")),
-        it.say("/class_weights").map(|weights| format!("class weights ({weights})")),
         it.say("/early_stopping").map(|_| {
             format!("early stopping on the validation loss{}", in_brackets(&it, "early_stopping."))
         }),
@@ -317,6 +334,7 @@ fn evaluate(account: &Account) -> String {
     let details = [
         it.say("/positive").map(|class| format!(", with {class} as the positive class")),
         it.say("/tolerance").map(|tolerance| format!(", with a tolerance of {tolerance}")),
+        it.is("/transformed", true).then(|| ", on the scale of the transformed target".to_owned()),
         it.is("/pool", true).then(|| ", after pooling the predictions of all folds".to_owned()),
         it.say("/resamples").filter(|_| it.is("/intervals", true)).map(|count| {
             format!(

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use anyhow::Result;
-use labsweep_data::{About, TRAIN, VALIDATION};
+use labsweep_data::{About, Form, Shape, TRAIN, VALIDATION};
 use labsweep_engine::{Check, Context, Facts, Kind, Node, Output, Report};
 use labsweep_report::calibration::Calibration;
 use labsweep_report::figure::{self, COLUMN_WIDTHS, Chart, Figure, Format};
@@ -25,12 +25,13 @@ use crate::value::scores::Scored;
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Plot {
-    /// What to draw. By default `line` of scores, `learning` of a model, `signals` of series and
-    /// `calibration` of curves.
+    /// What to draw. By default `line` of scores, `learning` of a model, `signals` of series,
+    /// `scatter` of a table and `calibration` of curves.
     kind: Option<Drawing>,
     /// The axis along x, for `line`, `bar` and `heatmap`. By default, the one with most values.
+    /// For `scatter`, a column.
     x: Option<String>,
-    /// The axis along y of a `heatmap`.
+    /// The axis along y of a `heatmap`, or the column along y of a `scatter`.
     y: Option<String>,
     /// The axes that tell lines apart. The first sets the colour, and the others the dashes.
     series: Vec<String>,
@@ -126,10 +127,14 @@ enum Drawing {
     PrecisionRecall,
     /// Each predicted quantity against the true one.
     Predicted,
+    /// The mean prediction at each true level, with the line through those.
+    Levels,
     /// The standards and curve of a `calibrate` node.
     Calibration,
     /// The series of the first input. A second, later one adds its segments and rejected samples.
     Signals,
+    /// Each sample of a table as a point on the columns `x` and `y`: by default, its first two.
+    Scatter,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -156,6 +161,7 @@ impl Plot {
             Kind::Scores => Drawing::Line,
             Kind::Model => Drawing::Learning,
             Kind::Curves => Drawing::Calibration,
+            Kind::Table => Drawing::Scatter,
             _ => Drawing::Signals,
         })
     }
@@ -196,7 +202,12 @@ impl Plot {
         ];
         let input = blobs.iter().find(|(blob, _)| task.input().get(blob).is_some());
         let scores = || gathered.scores(task, &self.shown.metrics);
-        Ok(match self.drawing(input.map_or(Kind::Series, |input| input.1)) {
+        let input = match input {
+            Some(input) => input.1,
+            None if Shape::read(task, task.input())?.form == Form::Table => Kind::Table,
+            None => Kind::Series,
+        };
+        Ok(match self.drawing(input) {
             Drawing::Line => chart.lines(&scores()?)?,
             Drawing::Bar => chart.bars(&scores()?)?,
             Drawing::Heatmap => chart.heat_maps(&scores()?)?,
@@ -205,8 +216,11 @@ impl Plot {
             Drawing::Roc => chart.roc(&gathered.predictions(task)?)?,
             Drawing::PrecisionRecall => chart.precision_recall(&gathered.predictions(task)?)?,
             Drawing::Predicted => chart.parity(&gathered.predictions(task)?)?,
+            Drawing::Levels => chart.levels(&gathered.predictions(task)?)?,
             Drawing::Calibration => chart.calibration(&Stored::read(task, task.input())?)?,
-            Drawing::Signals => signals::figures(task, gathered, chart, self.most)?,
+            Drawing::Signals | Drawing::Scatter => {
+                signals::figures(task, gathered, chart, self.most)?
+            }
         })
     }
 
@@ -269,16 +283,18 @@ impl Node for Plot {
 
     fn check(&self, check: &mut Check) -> Facts {
         use Drawing::*;
-        let inputs = check.inputs(&[Kind::Scores, Kind::Model, Kind::Series, Kind::Curves]);
+        let inputs =
+            check.inputs(&[Kind::Scores, Kind::Model, Kind::Series, Kind::Table, Kind::Curves]);
         let drawing = self.drawing(inputs[0].kind);
         let (kind, task, own): (_, _, Option<&[&str]>) = match drawing {
             Line | Bar | Heatmap => (Kind::Scores, None, Some(&["metric", "part"])),
             Learning => (Kind::Model, None, Some(&["part"])),
             Confusion => (Kind::Scores, Some("classification"), Some(&["part"])),
             Roc | PrecisionRecall => (Kind::Scores, Some("classification"), Some(&["part", CLASS])),
-            Predicted => (Kind::Scores, Some("regression"), Some(&["part"])),
+            Predicted | Levels => (Kind::Scores, Some("regression"), Some(&["part"])),
             Calibration => (Kind::Curves, None, None),
             Signals => (Kind::Series, None, None),
+            Scatter => (Kind::Table, None, None),
         };
         check_kind(check, &inputs, &[kind], task);
         if drawing == Calibration {
@@ -296,8 +312,8 @@ impl Node for Plot {
         check_unused(
             check,
             &[
-                ("x", !is_of_scores && self.x.is_some()),
-                ("y", drawing != Heatmap && self.y.is_some()),
+                ("x", !is_of_scores && drawing != Scatter && self.x.is_some()),
+                ("y", !matches!(drawing, Heatmap | Scatter) && self.y.is_some()),
                 ("metrics", !is_of_scores && !self.shown.metrics.is_empty()),
                 ("series", matches!(drawing, Heatmap | Confusion) && !self.series.is_empty()),
             ],

@@ -1,13 +1,17 @@
-//! Turns series into the traces of a `signals` plot, marked with what a later node made of them.
+//! Turns series into the traces of a `signals` plot, marked with what a later node made of them,
+//! and the rows of a table into the points of a `scatter` plot.
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::{Result, ensure};
-use labsweep_data::{About, Channel, Dataset, Key, Lineage, Source, Targets};
+use anyhow::{Context as _, Result, ensure};
+use indexmap::{IndexMap, IndexSet};
+use labsweep_data::{About, Channel, Dataset, Form, Key, Label, Lineage, Shape, Source, Targets};
 use labsweep_engine::{Artifact, Context};
 use labsweep_report::calibration::with_unit;
 use labsweep_report::figure::{Chart, Figure, Segment, Trace};
+use labsweep_report::table::Notation;
 use labsweep_report::{AxisKind, CLASS, Labels, merge_orders};
+use labsweep_schema::suggest;
 
 use crate::value::Stored;
 use crate::value::dataset::{self, Ids};
@@ -69,11 +73,43 @@ impl Fate {
 /// A trace with its value of each trait.
 type Described = (Trace, Vec<Option<String>>);
 
+/// The positions of the columns that are named for x and y, or else of the first two others.
+fn plane_of(channels: &[Channel], named: &[Option<String>; 2]) -> Result<[usize; 2]> {
+    let names = || channels.iter().map(|channel| &channel.name);
+    let mut others = (0..channels.len())
+        .filter(|&at| !named.iter().flatten().any(|it| *it == channels[at].name));
+    let mut find = |name: &Option<String>| match name {
+        None => others.next().context("a scatter plot needs two columns"),
+        Some(name) => names()
+            .position(|it| it == name)
+            .with_context(|| format!("there is no column `{name}`: {}", suggest(name, names()))),
+    };
+    Ok([find(&named[0])?, find(&named[1])?])
+}
+
+/// What to call each class, in order. Too many quantities for a legend `may_merge` into ranges.
+fn class_names(targets: &Targets, may_merge: bool) -> IndexMap<&Label, String> {
+    // One more than the palette has colours, so that ranges get shades in order.
+    const RANGES: usize = 9;
+    let classes = targets.classes();
+    let merges =
+        may_merge && classes.len() > MOST_CLASSES && classes.iter().all(|it| it.quantity.is_some());
+    let name = |at: usize| {
+        let range = at * RANGES / classes.len();
+        let [first, next] = [range, range + 1].map(|it| (it * classes.len()).div_ceil(RANGES));
+        let ends = [classes[first], classes[next - 1]].map(|it| it.quantity.unwrap_or_default());
+        let [low, high] = ends.map(|end| Notation::fitting([end]).write(end));
+        format!("{low} to {high} {}", targets.unit.as_deref().unwrap_or_default()).trim_end().into()
+    };
+    let named = |at: usize| (classes[at], if merges { name(at) } else { classes[at].text.clone() });
+    (0..classes.len()).map(named).collect()
+}
+
 fn traces(
     data: &Dataset,
     fate: &Fate,
     columns: &[&str],
-    labels: &Labels,
+    (labels, plane): (&Labels, &[Option<String>; 2]),
 ) -> Result<Vec<Described>> {
     let columns = columns.iter().map(|name| {
         let hint =
@@ -82,26 +118,33 @@ fn traces(
     });
     let columns = columns.collect::<Result<Vec<_>>>()?;
     let title = |Channel { name, unit }: &Channel| with_unit(&labels.title(name), unit);
-    let mut traces = Vec::new();
+    let (channels, mut traces) = (&data.values.shape.channels, Vec::new());
+    let plane =
+        (data.values.shape.form == Form::Table).then(|| plane_of(channels, plane)).transpose()?;
+    let classes = class_names(&data.targets, plane.is_some());
     for (sample, id) in data.ids.iter().enumerate() {
-        let segments = fate.segments(data, sample);
+        let segments = if plane.is_some() { Vec::new() } else { fate.segments(data, sample) };
         let status = match segments.iter().filter(|segment| segment.rejected).count() {
             _ if fate.rejected.contains(id) => STATUSES[2],
             0 => STATUSES[0],
             some if some < segments.len() => STATUSES[1],
             _ => STATUSES[2],
         };
-        for (index, channel) in data.values.shape.channels.iter().enumerate() {
-            let times = data.times.grids[sample].0.iter().copied();
+        for index in plane.map_or(0..channels.len(), |[_, y]| y..y + 1) {
+            let (x, along) = match plane {
+                Some([x, _]) => (&channels[x], &data.values.numbers[sample][x..=x]),
+                None => (&data.times.axis, &data.times.grids[sample].0[..]),
+            };
+            let (times, channel) = (along.iter().copied(), &channels[index]);
             let trace = Trace {
                 points: times.zip(data.values.channel(sample, index)).collect(),
-                x_title: title(&data.times.axis),
+                x_title: title(x),
                 y_title: title(channel),
                 segments: segments.clone(),
             };
             let traits = [
                 id.as_str(),
-                data.targets.labels[sample].as_ref().map_or("", |label| &label.text),
+                data.targets.labels[sample].as_ref().map_or("", |label| &classes[label]),
                 &data.parts[sample].name,
                 status,
                 if data.lineage.synthetic[sample] { "synthetic" } else { "original" },
@@ -139,7 +182,10 @@ pub fn figures(
     mut chart: Chart,
     most: usize,
 ) -> Result<Vec<Figure>> {
-    let later = take_later(&mut gathered)?;
+    let is_table = Shape::read(task, task.input())?.form == Form::Table;
+    // Of tables, a second input is one more to draw.
+    let later = if is_table { Vec::new() } else { take_later(&mut gathered)? };
+    let plane = [chart.x.take(), chart.y.take()];
     // Repeats and folds of a dataset would only hide each other, so the first is shown.
     for axis in gathered.axes.iter().filter(|axis| axis.kind != AxisKind::Swept) {
         if !chart.series.contains(&axis.name) && !chart.panels.contains(&axis.name) {
@@ -149,7 +195,7 @@ pub fn figures(
     gathered.narrow(&mut chart.selection);
     let is_swept = |name: &str| gathered.axes.iter().any(|axis| axis.name == name);
     let named = chart.series.iter().chain(&chart.panels).chain(chart.selection.keys());
-    let named: indexmap::IndexSet<_> = named.cloned().collect();
+    let named: IndexSet<_> = named.cloned().collect();
     let columns: Vec<_> = named
         .iter()
         .map(String::as_str)
@@ -161,14 +207,19 @@ pub fn figures(
             |other: &At| at.iter().zip(other).all(|(a, b)| a.is_none() || b.is_none() || a == b);
         let fate = later.iter().find(|it| agrees(&it.0)).map(|it| Fate::read(task, it.1));
         let data = dataset::read(task, artifact)?;
-        let traces =
-            traces(&data, &fate.transpose()?.unwrap_or_default(), &columns, &chart.labels)?;
+        let traces = traces(
+            &data,
+            &fate.transpose()?.unwrap_or_default(),
+            &columns,
+            (&chart.labels, &plane),
+        )?;
         Ok(traces.into_iter().map(|trace| (trace, false, data.about.simulated)).collect())
     })?;
     let classes = gathered.read(|_, artifact| {
-        let classes =
-            Targets::read(task, artifact)?.classes().iter().map(|it| it.text.clone()).collect();
-        Ok(vec![(classes, false, false)])
+        let classes = class_names(&Targets::read(task, artifact)?, is_table)
+            .into_values()
+            .collect::<IndexSet<_>>();
+        Ok(vec![(Vec::from_iter(classes), false, false)])
     })?;
     let classes = merge_orders(classes.runs.iter().map(|run| Vec::as_slice(&run.value)));
     for (at, name) in TRAITS.iter().chain(&columns).enumerate().filter(|(_, name)| !is_swept(name))
@@ -189,5 +240,6 @@ pub fn figures(
         ["status", CLASS].into_iter().find(|name| is_free(name) && values(name) <= MOST_CLASSES);
     chart.series.extend(usual.filter(|_| chart.series.is_empty()).map(str::to_owned));
     let traits = all.axes.len() - gathered.axes.len();
-    Ok(chart.signals(&all.map(|trace| trace.0), traits, most)?)
+    let all = all.map(|trace| trace.0);
+    Ok(if is_table { chart.scatter(&all, traits) } else { chart.signals(&all, traits, most) }?)
 }

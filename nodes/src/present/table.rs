@@ -1,9 +1,10 @@
 //! The `table` node.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use labsweep_data::About;
 use labsweep_engine::{Check, Context, Facts, Kind, Node, Output};
 use labsweep_report::metrics::Metric;
-use labsweep_report::table::{PER_CLASS_METRICS, Pivot};
+use labsweep_report::table::{PER_CLASS_METRICS, Pivot, Ranking};
 use labsweep_report::{CLASS, SpreadKind};
 use labsweep_schema::suggest;
 use schemars::JsonSchema;
@@ -12,14 +13,15 @@ use serde::{Deserialize, Serialize};
 use super::focus::{Focus, Shown, check_kind, check_unused};
 use super::typeset::Typeset;
 use super::{presents_a_sweep, samples};
-use crate::facts::METRIC;
+use crate::facts::{METRIC, RANKED};
 use crate::value::Stored;
 use crate::value::scores::Scored;
 
 /// Lays the scores of a sweep out as a table, with mean ± SD over repeats and folds.
 ///
 /// It never averages over any other axis: one that is neither placed nor fixed gives a table for
-/// each of its values. It also makes tables of classes, confusion matrices and sample counts.
+/// each of its values. It also makes tables of classes, confusion matrices, sample
+/// counts and ranked features.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Table {
@@ -59,6 +61,8 @@ enum Content {
     Confusion,
     /// How many samples each class has in each part, and which were excluded.
     Samples,
+    /// The features of a `rank` node by their importance, and how often each was kept.
+    Ranking,
 }
 
 impl Table {
@@ -118,8 +122,12 @@ impl Node for Table {
             }
             Content::Confusion => (&[Kind::Scores], Some("classification"), &["part"]),
             Content::Samples => (Kind::DATASETS, None, &["part", CLASS]),
+            Content::Ranking => (&[Kind::Table], None, &[]),
         };
         check_kind(check, &inputs, kinds, task);
+        if content == Content::Ranking && inputs.iter().any(|input| input.get(RANKED).is_none()) {
+            check.refuse("input", "a ranking comes from a `rank` node", "name one as the input");
+        }
         let placed =
             [("rows", &self.rows[..]), ("columns", &self.columns), ("best_per", &self.best_per)];
         self.focus.check(check, &inputs, &placed, Some(own));
@@ -128,16 +136,19 @@ impl Node for Table {
             self.check_metrics(check, content, &inputs);
         } else {
             let is_matrix = content == Content::Confusion;
+            let (is_count, is_ranking) = (content == Content::Samples, content == Content::Ranking);
             check_unused(
                 check,
                 &[
-                    ("rows", is_matrix && !self.rows.is_empty()),
-                    ("columns", is_matrix && !self.columns.is_empty()),
+                    ("rows", !is_count && !self.rows.is_empty()),
+                    ("columns", !is_count && !self.columns.is_empty()),
                     ("percent", !is_matrix && self.percent),
                     ("metrics", !self.shown.metrics.is_empty()),
                     ("best_per", !self.best_per.is_empty()),
                     ("sort_by", self.sort_by.is_some()),
-                    ("top", self.top.is_some()),
+                    ("top", !is_ranking && self.top.is_some()),
+                    ("part", is_ranking && !self.shown.part.is_empty()),
+                    ("spread", is_ranking && self.spread == SpreadKind::Ci),
                 ],
             );
         }
@@ -152,6 +163,7 @@ impl Node for Table {
                 Content::PerClass => Some("Each class against the rest"),
                 Content::Confusion => Some("Confusion matrix"),
                 Content::Samples => Some("Number of samples"),
+                Content::Ranking => Some("Features by importance"),
             };
             let pivot = Pivot {
                 rows: self.rows.clone(),
@@ -170,6 +182,13 @@ impl Node for Table {
                 }
                 Content::Confusion => pivot.confusion(&gathered.predictions(task)?),
                 Content::Samples => pivot.samples(&samples::tallies(task, &gathered)?),
+                Content::Ranking => pivot.ranking(&gathered.read(|_, artifact| {
+                    ensure!(artifact.get(Ranking::NAME).is_some(), "its input is no `rank` node");
+                    let (ranking, about) =
+                        (Ranking::read(task, artifact)?, About::read(task, artifact)?);
+                    let leakage = ranking.leakage;
+                    Ok(vec![(ranking, leakage, about.simulated)])
+                })?),
             };
             let report = self.typeset.report(tables?, content == Content::Samples)?;
             Ok(Output { report, ..Output::default() })

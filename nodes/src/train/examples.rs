@@ -1,15 +1,17 @@
 //! Turning the samples of a dataset into the plain numbers that a model learns from.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
+use labsweep_classical::{self as classical, Examples, Inputs};
 use labsweep_data::statistics::mean_and_sd;
 use labsweep_data::{Label, Parts, TRAIN, Targets, VALIDATION, Values};
-use labsweep_engine::Context;
-use labsweep_learn::{self as learn, Examples, Inputs};
+use labsweep_engine::{Artifact, Context};
 use serde::{Deserialize, Serialize};
 
-use super::Task;
+use super::transform::Scale;
+use super::{Task, Train};
 use crate::value::Stored;
 use crate::value::dataset::{Ids, read_values};
+use crate::value::features::usable;
 use crate::value::model::{label, quantity};
 
 /// All that fitting sees. It holds no names, so renaming a sample or a class retrains nothing.
@@ -17,75 +19,57 @@ use crate::value::model::{label, quantity};
 pub struct View {
     pub train: Examples,
     pub validation: Option<Examples>,
-    pub class_weights: Option<Vec<f32>>,
+    pub class_weights: Option<Vec<f64>>,
 }
 
 impl Stored for View {
     const NAME: &'static str = "view";
 }
 
-/// What turns a model's outputs back into the target's unit.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct TargetScale {
-    pub mean: f64,
-    pub sd: f64,
+/// What a model's outputs stand for. It comes from the training samples' labels, so it is no part
+/// of the fitted state, but of the node's output. To predict data that has no labels, add that blob
+/// to the fitted state.
+#[derive(Serialize, Deserialize)]
+pub struct Legend {
+    /// Those of the training samples, in order. Empty in regression.
+    pub classes: Vec<Label>,
+    pub scale: Scale,
 }
 
-impl Stored for TargetScale {
-    const NAME: &'static str = "target scale";
+impl Stored for Legend {
+    const NAME: &'static str = "legend";
 }
 
 pub struct Samples {
-    ids: Vec<String>,
+    pub ids: Vec<String>,
     values: Values,
     targets: Targets,
     pub parts: Parts,
-    /// Those of the training samples, in order. Empty in regression.
-    pub classes: Vec<Label>,
-    pub scale: TargetScale,
+    pub legend: Legend,
 }
 
 impl Samples {
-    pub fn read(context: &Context, task: Task) -> Result<Self> {
-        let input = context.input();
-        let (ids, targets) = (Ids::read(context, input)?.0, Targets::read(context, input)?);
-        let parts = Parts::read(context, input)?;
-        let train = parts.samples(TRAIN);
-        ensure!(!train.is_empty(), "there are no samples in `train`");
-        let labels: Vec<_> =
-            train.iter().map(|&it| label(&targets, &ids, it)).collect::<Result<_>>()?;
-        let (mut classes, mut scale) = (Vec::new(), TargetScale { mean: 0.0, sd: 1.0 });
-        if task == Task::Regression {
-            let (mean, sd) =
-                mean_and_sd(&labels.into_iter().map(quantity).collect::<Result<Vec<_>>>()?);
-            scale = TargetScale { mean, sd: if sd > 0.0 { sd } else { 1.0 } };
-        } else {
-            classes = targets.select(&train).classes().into_iter().cloned().collect();
-            ensure!(
-                classes.len() > 1,
-                "every sample in `train` is of the class `{}`",
-                classes[0].text
-            );
-            ensure!(
-                classes.len() <= 50 || classes.len() * 2 <= train.len(),
-                "the {} samples in `train` have {} different targets, which are hardly classes: \
-                 check `target`, or write `task: regression`",
-                train.len(),
-                classes.len()
-            );
-        }
-        Ok(Self { values: read_values(context, input)?, ids, targets, parts, classes, scale })
+    /// A task's input. Unless `known` has a legend, that is made from the training samples.
+    pub fn read(task: &Context, settings: &Train, known: &Artifact) -> Result<Self> {
+        let input = task.input();
+        let (ids, targets) = (Ids::read(task, input)?.0, Targets::read(task, input)?);
+        let parts = Parts::read(task, input)?;
+        let legend = match known.get(Legend::NAME) {
+            Some(_) => Legend::read(task, known)?,
+            None => Legend::of(settings, &targets, &ids, &parts.samples(TRAIN))?,
+        };
+        Ok(Self { values: read_values(task, input)?, ids, targets, parts, legend })
     }
 
     pub fn class_of(&self, sample: usize) -> Option<usize> {
-        self.classes.binary_search(self.targets.labels[sample].as_ref()?).ok()
+        self.legend.classes.binary_search(self.targets.labels[sample].as_ref()?).ok()
     }
 
-    /// The validation samples that have a loss: those of a class that is not in `train` have none.
-    pub fn validation(&self) -> Result<Vec<usize>> {
-        let mut samples = self.parts.samples(VALIDATION);
-        samples.retain(|&sample| self.classes.is_empty() || self.class_of(sample).is_some());
-        ensure!(!samples.is_empty(), "no sample in `validation` is of a class in `train`");
+    /// The samples of a part that a model can be scored on: not those of a class that `train` lacks.
+    pub fn scorable(&self, part: &str) -> Result<Vec<usize>> {
+        let mut samples = self.parts.samples(part);
+        samples.retain(|&it| self.legend.classes.is_empty() || self.class_of(it).is_some());
+        ensure!(!samples.is_empty(), "no sample in `{part}` is of a class in `train`");
         Ok(samples)
     }
 
@@ -93,55 +77,80 @@ impl Samples {
         let channels = self.values.width();
         let mut inputs = Inputs { channels, offsets: vec![0], values: Vec::new() };
         for &sample in samples {
-            let numbers = &self.values.numbers[sample];
-            if let Some(at) = numbers.iter().position(|&number| !(number as f32).is_finite()) {
-                let (id, channel) =
-                    (&self.ids[sample], &self.values.shape.channels[at % channels].name);
-                match numbers[at].is_nan() {
-                    true => bail!("`{id}` lacks a value of `{channel}`: fill it in with `impute`"),
-                    false => bail!("`{id}` has {:e} in `{channel}`: add `normalize`", numbers[at]),
-                }
-            }
-            inputs.values.extend(numbers.iter().map(|&number| number as f32));
+            inputs.values.extend(usable(&self.values, &self.ids, sample)?);
             inputs.offsets.push(inputs.values.len() / channels);
         }
         Ok(inputs)
     }
 
     pub fn examples(&self, samples: &[usize]) -> Result<Examples> {
-        let targets = if self.classes.is_empty() {
-            let scaled = |&sample: &usize| {
-                let quantity = quantity(label(&self.targets, &self.ids, sample)?)?;
-                Ok(((quantity - self.scale.mean) / self.scale.sd) as f32)
-            };
-            learn::Targets::Values {
-                width: 1,
-                values: samples.iter().map(scaled).collect::<Result<_>>()?,
-            }
+        let Legend { classes, scale } = &self.legend;
+        let targets = if classes.is_empty() {
+            let scaled =
+                |&at: &usize| scale.of_target(quantity(label(&self.targets, &self.ids, at)?)?);
+            classical::Targets::Values(samples.iter().map(scaled).collect::<Result<_>>()?)
         } else {
             let index =
                 samples.iter().filter_map(|&it| self.class_of(it)).map(|it| it as u32).collect();
-            learn::Targets::Classes { count: self.classes.len(), index }
+            classical::Targets::Classes { count: classes.len(), index }
         };
         Ok(Examples { inputs: self.inputs(samples)?, targets })
     }
 
+    pub fn view(&self, settings: &Train) -> Result<View> {
+        let train = self.parts.samples(TRAIN);
+        let validation = settings.stops_early().then(|| self.examples(&self.scorable(VALIDATION)?));
+        Ok(View {
+            train: self.examples(&train)?,
+            validation: validation.transpose()?,
+            class_weights: settings.weights(self, &train)?,
+        })
+    }
+
     /// What is likely to make the scores poor.
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self, is_network: bool) -> Vec<String> {
         let mut warnings = Vec::new();
-        let (mean, sd) = mean_and_sd(&self.values.numbers.items);
-        if sd < 1e-3 || mean.hypot(sd) > 1e2 {
+        if is_network
+            && let (mean, sd) = mean_and_sd(&self.values.numbers.items)
+            && (sd < 1e-3 || mean.hypot(sd) > 1e2)
+        {
             warnings.push(format!(
                 "the values have mean {mean:.1e} and SD {sd:.1e}; a network learns best after `normalize`"
             ));
         }
-        let mut unseen = self.targets.classes();
-        unseen
-            .retain(|class| !self.classes.is_empty() && self.classes.binary_search(class).is_err());
+        let (known, mut unseen) = (&self.legend.classes, self.targets.classes());
+        unseen.retain(|class| !known.is_empty() && known.binary_search(class).is_err());
         if !unseen.is_empty() {
             let names: Vec<_> = unseen.iter().map(|class| class.text.as_str()).collect();
             warnings.push(format!("never predicted, as `train` has none: {}", names.join(", ")));
         }
         warnings
     }
+}
+
+impl Legend {
+    fn of(settings: &Train, targets: &Targets, ids: &[String], train: &[usize]) -> Result<Self> {
+        ensure!(!train.is_empty(), "there are no samples in `train`");
+        train.iter().try_for_each(|&sample| label(targets, ids, sample).map(drop))?;
+        if settings.task == Task::Regression {
+            let scale = settings.transform.as_ref().map(|it| it.in_unit(targets.unit.as_deref()));
+            return Ok(Self { classes: Vec::new(), scale: scale.transpose()?.unwrap_or_default() });
+        }
+        let classes = classes_of(targets, train, "`task: regression`")?;
+        Ok(Self { classes, scale: Scale::Linear })
+    }
+}
+
+/// The classes of some labelled samples. `instead` is what to write if their targets are no classes.
+pub fn classes_of(targets: &Targets, train: &[usize], instead: &str) -> Result<Vec<Label>> {
+    let classes: Vec<_> = targets.select(train).classes().into_iter().cloned().collect();
+    ensure!(classes.len() > 1, "every sample in `train` is of the class `{}`", classes[0].text);
+    ensure!(
+        classes.len() <= 50 || classes.len() * 2 <= train.len(),
+        "the {} samples in `train` have {} different targets, which are hardly classes: check \
+         `target`, or write {instead}",
+        train.len(),
+        classes.len()
+    );
+    Ok(classes)
 }

@@ -1,65 +1,53 @@
 //! The `train` node.
 
-mod baseline;
+mod descent;
 mod examples;
-mod host;
+mod folds;
+mod predictor;
+mod transform;
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
+use labsweep_classical as classical;
 use labsweep_data::{Label, Lineage, Parts, Shape, TRAIN, Targets, VALIDATION};
 use labsweep_engine::{Artifact, Check, Context, Cost, Facts, Kind, Node, Output, Report, Rows};
-use labsweep_learn::{
-    EarlyStopping, MAX_PARAMETERS, Model, Network, Optimizer, Schedule, Training,
-};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
-use self::baseline::{Constant, Simple};
-use self::examples::{Samples, TargetScale, View};
-use self::host::Host;
-use crate::facts::{HELD_OUT, TASK};
+use self::descent::Descent;
+use self::examples::View;
+pub(crate) use self::examples::{Legend, Samples, classes_of};
+pub(crate) use self::folds::Folds;
+use self::predictor::Learner;
+pub(crate) use self::predictor::Predictor;
+pub(crate) use self::transform::Scale;
+use self::transform::Transform;
+use crate::facts::{HELD_OUT, MAPPED, TASK, TRANSFORMED};
+use crate::host::Host;
 use crate::value::Stored;
 use crate::value::dataset::{self, Ends, Ids};
-use crate::value::model::{History, Predictions};
+use crate::value::model::Predictions;
 
-const NETWORK: &str = "network";
+/// The blob of a model that holds its node's settings as JSON, for those that fit its like.
+const SETTINGS: &str = "settings";
 
 /// Trains a model on `train`, and predicts every sample.
 ///
-/// It saves its progress as it goes, so a stopped training continues where it was, and so does a
-/// finished one whose `epochs` is raised.
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+/// A network saves its progress as it goes, so a stopped training continues where it was, and so
+/// does a finished one whose `epochs` is raised.
+#[derive(Deserialize, JsonSchema)]
 pub struct Train {
     /// What to predict.
     task: Task,
     /// The kind of model and its size.
     model: Learner,
-    /// How the weights are updated.
-    #[serde(default)]
-    optimizer: Optimizer,
-    /// Lowers the learning rate in steps.
-    schedule: Option<Schedule>,
-    /// Adds this times each weight to its gradient. Biases are spared.
-    #[serde(default)]
-    #[schemars(range(min = 0))]
-    l2: f64,
-    /// Scales the gradient down whenever its norm is above this.
-    #[schemars(extend("exclusiveMinimum" = 0))]
-    clip: Option<f64>,
+    /// In regression, the scale on which the target is learned. Predictions are turned back.
+    transform: Option<Transform>,
     /// How much each class counts in the loss: `balanced`, or a weight by class with 1 for the rest.
     class_weights: Option<ClassWeights>,
-    /// Stops when the loss on `validation` no longer falls, and keeps the best weights.
-    early_stopping: Option<EarlyStopping>,
-    /// Passes over the training samples.
-    #[serde(default = "Train::epochs")]
-    #[schemars(range(min = 1, max = 1_000_000))]
-    epochs: u32,
-    /// Samples in each update.
-    #[serde(default = "Train::batch_size")]
-    #[schemars(range(min = 1))]
-    batch_size: usize,
+    #[serde(flatten)]
+    descent: Descent,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -67,22 +55,15 @@ pub struct Train {
 enum Task {
     /// Which of the training samples' classes a sample is of.
     Classification,
-    /// The target's quantity. It is z-scored for training, and predicted in its own unit.
+    /// The target's quantity, which is predicted in its own unit.
     Regression,
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
-enum Learner {
-    Network(Model),
-    Simple(Simple),
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 enum ClassWeights {
     Rule(Balanced),
-    Stated(BTreeMap<String, f32>),
+    Stated(BTreeMap<String, f64>),
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -92,41 +73,50 @@ enum Balanced {
     Balanced,
 }
 
+/// This is what goes into a key, so it leaves out the settings that the model has no use for.
+impl Serialize for Train {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Used<'a> {
+            task: &'a Task,
+            model: &'a Learner,
+            transform: &'a Option<Transform>,
+            class_weights: &'a Option<ClassWeights>,
+            #[serde(flatten)]
+            descent: Option<&'a Descent>,
+        }
+        let Self { task, model, transform, class_weights, descent } = self;
+        let descent = self.is_network().then_some(descent);
+        Used { task, model, transform, class_weights, descent }.serialize(serializer)
+    }
+}
+
 impl Train {
-    fn epochs() -> u32 {
-        30
+    /// The settings of the node that gave this model.
+    pub(crate) fn behind(task: &Context, model: &Artifact) -> Result<Self> {
+        Ok(serde_json::from_slice(&task.read(model, SETTINGS)?)?)
     }
 
-    fn batch_size() -> usize {
-        32
+    fn is_network(&self) -> bool {
+        matches!(self.model, Learner::Network(_))
     }
 
-    fn network(&self) -> Option<&Model> {
-        match &self.model {
-            Learner::Network(model) => Some(model),
-            Learner::Simple(_) => None,
-        }
+    fn stops_early(&self) -> bool {
+        self.is_network() && self.descent.early_stopping.is_some()
     }
 
-    fn training(&self, model: &Model, class_weights: Option<Vec<f32>>, seed: u64) -> Training {
-        let Self { schedule, l2, clip, early_stopping, epochs, batch_size, .. } = *self;
-        let (model, optimizer) = (model.clone(), self.optimizer.clone());
-        Training {
-            model,
-            optimizer,
-            schedule,
-            l2,
-            clip,
-            class_weights,
-            early_stopping,
-            epochs,
-            batch_size,
-            seed,
-        }
+    fn gives_probabilities(&self) -> bool {
+        !matches!(&self.model, Learner::Classical(model) if !model.gives_probabilities())
     }
 
-    fn weights(&self, samples: &Samples, train: &[usize]) -> Result<Option<Vec<f32>>> {
-        let classes = &samples.classes;
+    /// The heading of each class's output, as `p(Blank)`.
+    pub(crate) fn headings(&self, classes: &[Label]) -> Vec<String> {
+        let output = if self.gives_probabilities() { "p" } else { "score" };
+        classes.iter().map(|class| format!("{output}({})", class.text)).collect()
+    }
+
+    fn weights(&self, samples: &Samples, train: &[usize]) -> Result<Option<Vec<f64>>> {
+        let classes = &samples.legend.classes;
         let mut weights = vec![1.0; classes.len()];
         match &self.class_weights {
             None => return Ok(None),
@@ -136,7 +126,7 @@ impl Train {
                     .iter()
                     .filter_map(|&it| samples.class_of(it))
                     .for_each(|class| counts[class] += 1);
-                let weight = |count: usize| train.len() as f32 / (classes.len() * count) as f32;
+                let weight = |count: usize| train.len() as f64 / (classes.len() * count) as f64;
                 weights = counts.into_iter().map(weight).collect();
             }
             Some(ClassWeights::Stated(stated)) => {
@@ -151,125 +141,139 @@ impl Train {
         }
         Ok(Some(weights))
     }
+
+    fn check_model(&self, input: Kind, check: &mut Check) {
+        let (name, needs_series) = match &self.model {
+            Learner::Simple(_) => ("baseline", false),
+            Learner::Classical(model) => {
+                self.check_classical(model, check);
+                (model.name(), model.needs_series())
+            }
+            Learner::Network(model) => {
+                self.descent.check(model, check);
+                ("a recurrent model", model.is_recurrent())
+            }
+        };
+        if needs_series && input == Kind::Table {
+            let hint = "load the data with `as: series`, or use `model: mlp`";
+            check.refuse("model", format!("{name} reads series, and its input is a table"), hint);
+        }
+        // Where the model varies, the settings are there for those of its cases that are networks.
+        if !self.is_network() && !check.varies("model") {
+            self.descent.refuse_all(name, check);
+        }
+    }
+
+    fn check_classical(&self, model: &classical::Model, check: &mut Check) {
+        let task = match self.task {
+            Task::Classification => classical::Task::Classification,
+            Task::Regression => classical::Task::Regression,
+        };
+        let Err(error) = model.check(task) else { return };
+        match &error {
+            classical::Error::Setting { name, value, allowed } => check.refuse(
+                &format!("model.{name}"),
+                format!("`{name}` cannot be {value}"),
+                format!("it must be {allowed}"),
+            ),
+            classical::Error::Task { hint, .. } => check.refuse("model", error.to_string(), *hint),
+            _ => check.refuse("model", error.to_string(), "change `model`"),
+        }
+    }
 }
 
 impl Node for Train {
     fn identity() -> (&'static str, u32) {
-        ("train", 1)
+        ("train", 2)
     }
 
     fn is_random(&self) -> bool {
-        self.network().is_some()
+        self.is_network() || matches!(&self.model, Learner::Classical(model) if model.is_random())
     }
 
     fn rounds_key(&self) -> Option<&'static str> {
-        Some("epochs")
+        self.is_network().then_some("epochs")
     }
 
     fn check(&self, check: &mut Check) -> Facts {
         let facts = check.input(&[Kind::Series, Kind::Table]);
-        if self.network().is_some_and(Model::is_recurrent) && facts.kind == Kind::Table {
-            let hint = "load the data with `as: series`, or use `model: mlp`";
-            check.refuse("model", "a recurrent model reads series, and its input is a table", hint);
-        }
+        self.check_model(facts.kind, check);
         let has_validation = facts.all(HELD_OUT).any(|part| part == VALIDATION);
-        if self.early_stopping.is_some() && !has_validation && check.is_wired() {
+        if self.stops_early() && !has_validation && check.is_wired() {
             let hint = "hold one out in `split`, as in `parts: {validation: 0.15, test: 0.15}`";
             check.refuse("early_stopping", "early stopping needs a `validation` part", hint);
         }
         if self.class_weights.is_some() && self.task == Task::Regression {
             check.refuse("class_weights", "regression has no classes", "remove `class_weights`");
         }
-        if self.network().is_some_and(|model| model.parameters(1, 1) > MAX_PARAMETERS) {
-            let message = format!("the model has over {MAX_PARAMETERS} parameters");
-            check.refuse("model", message, "lower `hidden` or `layers`");
+        if self.transform.is_some() && self.task == Task::Classification {
+            check.refuse("transform", "classes have no scale to transform", "remove `transform`");
         }
-        if let Some(Err(labsweep_learn::Error::Setting { name, value, allowed })) =
-            self.network().map(|model| self.training(model, None, 0).check())
-        {
-            check.refuse(
-                &format!("optimizer.{name}"),
-                format!("`{name}` cannot be {value}"),
-                format!("it must be {allowed}"),
-            );
+        self.transform.iter().for_each(|transform| transform.check(check));
+        if let Some(map) = facts.get(MAPPED) {
+            let message = format!("`{map}` places each sample by all others, held-out ones too");
+            check.refuse("input", message, "use it for figures only, and train on `pca` instead");
         }
         let task = if self.task == Task::Regression { "regression" } else { "classification" };
-        facts.giving(Kind::Model).with(TASK, task)
+        let is_transformed = self.transform.is_some().to_string();
+        facts.giving(Kind::Model).with(TASK, task).with(TRANSFORMED, &is_transformed)
     }
 
     fn cost(&self, task: &Context) -> Result<Cost> {
-        let Some(model) = self.network() else { return Ok(Cost::default()) };
         let input = task.input();
         let (ends, width) = (Ends::read(task, input)?.0, Shape::read(task, input)?.channels.len());
         let steps =
             |at: usize| (ends[at] - at.checked_sub(1).map_or(0, |before| ends[before])) / width;
         let lengths: Vec<_> =
             Parts::read(task, input)?.samples(TRAIN).into_iter().map(steps).collect();
-        let cost = self.training(model, None, 0).cost(width, 1, &lengths);
-        Ok(Cost {
-            seconds: cost.seconds,
-            bytes: cost.bytes.saturating_add(2 * dataset::size(input)),
-        })
+        let outputs = match self.task {
+            Task::Classification => Targets::read(task, input)?.labels.distinct().len(),
+            Task::Regression => 1,
+        };
+        let cost = self.cost_of(width, outputs, &lengths);
+        Ok(Cost { bytes: cost.bytes.saturating_add(3 * dataset::size(input)), ..cost })
     }
 
     fn training_view(&self, task: &Context) -> Result<Option<Artifact>> {
-        let samples = Samples::read(task, self.task)?;
-        let train = samples.parts.samples(TRAIN);
-        let validation = self.early_stopping.map(|_| samples.examples(&samples.validation()?));
-        let view = View {
-            train: samples.examples(&train)?,
-            validation: validation.transpose()?,
-            class_weights: self.weights(&samples, &train)?,
-        };
-        Ok(Some(view.alone()))
+        Ok(Some(Samples::read(task, self, task.fitted())?.view(self)?.alone()))
     }
 
     fn fit(&self, task: &Context) -> Result<Artifact> {
-        let View { train, validation, class_weights } = View::read(task, task.input())?;
-        let Some(model) = self.network() else { return Ok(Constant::fit(&train).alone()) };
-        let training = self.training(model, class_weights, task.seed());
-        let trained = labsweep_learn::train(&training, &train, validation.as_ref(), &Host(task));
-        let trained = trained.map_err(host::error)?;
-        let history = History { epochs: trained.history, best_epoch: trained.best_epoch };
-        Ok(history.alone().with(NETWORK, trained.network.to_bytes()))
+        let view = View::read(task, task.input())?;
+        Ok(Host::lend(task, |host| self.learn(view, task.seed(), host))?.write())
     }
 
     fn run(&self, task: &Context) -> Result<Output> {
-        let samples = Samples::read(task, self.task)?;
+        let samples = Samples::read(task, self, task.fitted())?;
         let synthetic = Lineage::read(task, task.input())?.synthetic;
         let is_wanted = |&sample: &usize| !(synthetic[sample] && samples.parts[sample].is_train());
         let wanted: Vec<_> = (0..synthetic.len()).filter(is_wanted).collect();
-        let outputs = if self.network().is_some() {
-            let network = Network::from_bytes(&task.read(task.fitted(), NETWORK)?)?;
-            network.predict(&samples.inputs(&wanted)?, &Host(task)).map_err(host::error)?
-        } else {
-            Constant::read(task, task.fitted())?.0.repeat(wanted.len())
-        };
-        let TargetScale { mean, sd } = samples.scale;
-        let predictions = Predictions {
-            samples: wanted,
-            outputs: outputs.into_iter().map(|output| mean + sd * f64::from(output)).collect(),
-            classes: samples.classes.clone(),
-            used_validation: self.early_stopping.is_some() && self.network().is_some(),
-        };
-        let mut value = samples.scale.onto(predictions.onto(task.input().clone()));
+        let (predictor, inputs) = (Predictor::read(task, task.fitted())?, samples.inputs(&wanted)?);
+        let mut outputs = Host::lend(task, |host| predictor.predict(&inputs, host))?;
+        let Legend { classes, scale } = &samples.legend;
+        for (output, &sample) in outputs.iter_mut().zip(&wanted).filter(|_| classes.is_empty()) {
+            *output = scale.invert(*output);
+            let id = &samples.ids[sample];
+            ensure!(output.is_finite(), "the prediction for `{id}` overflows: is it an outlier?");
+        }
+        let (classes, used_validation) = (classes.clone(), self.stops_early());
+        let predictions = Predictions { samples: wanted, outputs, classes, used_validation };
+        let value = samples.legend.onto(predictions.onto(task.input().clone()));
+        let mut value = value.with(SETTINGS, serde_json::to_vec(self)?);
         task.fitted().iter().for_each(|(name, blob)| value.insert(name, blob.clone()));
-        Ok(Output {
-            value,
-            report: Report {
-                notes: self.network().map(|_| samples.warnings()).unwrap_or_default(),
-                ..Report::default()
-            },
-        })
+        let mut notes = samples.warnings(self.is_network());
+        if let Predictor::Classical(model) = &predictor {
+            notes.extend_from_slice(model.notes());
+        }
+        Ok(Output { value, report: Report { notes, ..Report::default() } })
     }
 
     fn show(&self, output: &Artifact, task: &Context) -> Result<Option<Report>> {
         let (ids, parts) = (Ids::read(task, output)?.0, Parts::read(task, output)?);
         let (targets, predictions) =
             (Targets::read(task, output)?.texts(), Predictions::read(task, output)?);
-        let heading = |class: &Label| format!("p({})", class.text);
         let known = ["id", "part", "target", "prediction"].map(str::to_owned);
-        let mut rows = Rows::new(known.into_iter().chain(predictions.classes.iter().map(heading)));
+        let mut rows = Rows::new(known.into_iter().chain(self.headings(&predictions.classes)));
         for &sample in &predictions.samples {
             let class = predictions.classes.get(predictions.class_of(sample)).map(|it| &it.text);
             let known =

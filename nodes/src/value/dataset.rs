@@ -83,6 +83,15 @@ pub fn write(data: Dataset) -> Artifact {
     with_values(lineage.onto(parts.onto(metadata.onto(artifact))), values)
 }
 
+/// The columns that say what each sample is, unread: all but its values and times.
+pub fn descriptions(artifact: &Artifact) -> Artifact {
+    let names = [About::NAME, Ids::NAME, Targets::NAME, Metadata::NAME, Parts::NAME, Lineage::NAME];
+    let mut kept = Artifact::default();
+    let blobs = artifact.iter().filter(|(name, _)| names.contains(name));
+    blobs.for_each(|(name, blob)| kept.insert(name, blob.clone()));
+    kept
+}
+
 /// Each of a task's inputs.
 pub fn read_all(task: &Context) -> Result<Vec<Dataset>> {
     task.inputs().iter().flat_map(|input| &input.output).map(|it| read(task, it)).collect()

@@ -1,6 +1,7 @@
 //! The values on the graph's edges, as named blobs.
 
 pub mod dataset;
+pub mod features;
 pub mod gathered;
 pub mod model;
 pub mod scores;

@@ -13,7 +13,7 @@ pub struct Predictions {
     pub samples: Vec<usize>,
     /// The classes of the training samples, in order. Empty in regression.
     pub classes: Vec<Label>,
-    /// For each sample, a probability for each class, or one value in the target's unit.
+    /// For each sample, a probability or score for each class, or one value in the target's unit.
     pub outputs: Vec<f64>,
     /// Whether the `validation` part had a say in the model.
     pub used_validation: bool,
@@ -33,9 +33,13 @@ impl Predictions {
 
     /// The position of the likeliest class; of equals, the first.
     pub fn class_of(&self, sample: usize) -> usize {
-        let outputs = self.of(sample);
-        (0..outputs.len()).fold(0, |best, at| if outputs[at] > outputs[best] { at } else { best })
+        likeliest(self.of(sample))
     }
+}
+
+/// The position of the highest output; of equals, the first.
+pub fn likeliest(outputs: &[f64]) -> usize {
+    (0..outputs.len()).fold(0, |best, at| if outputs[at] > outputs[best] { at } else { best })
 }
 
 /// How a network's training went.

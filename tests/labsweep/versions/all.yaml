@@ -31,7 +31,7 @@ nodes:
   clean: {type: outlier-filter, input: raw}
   scaled: {type: normalize, input: clean, method: zscore, per: sample}
   segments: {type: segment, input: scaled, steps: data/additions.csv, length: 30}
-  shuffled: {type: shuffle-labels, input: segments}
+  shuffled: {type: shuffle-labels, input: segments, round: 1}
   parts: {type: split, input: segments, folds: 2}
   fitted: {type: normalize, input: parts, method: $scaling, per: feature}
   mixed: {type: augment, input: parts, method: $mixing, per_class: 20}
@@ -53,3 +53,24 @@ nodes:
   tests: {type: compare, input: scores, metrics: accuracy, between: model}
   standards: {type: filter, input: segments, drop: 'target == "No Analyte"'}
   curve: {type: calibrate, input: standards}
+
+  chips: {type: simulate, signal: {type: resonance, negatives: 3, positives: 3, points: 64}}
+  summary:
+    type: features
+    input: chips
+    extract: [{type: wavelet, scales: 3}, fourier, statistics, peak, {type: valley, of: width}]
+  beads: {type: simulate, signal: {type: cytometry, beads: 24, frequencies: 2}}
+  halves: {type: split, input: beads, parts: {test: 0.3}}
+  level: {type: normalize, input: halves, per: feature}
+  few: {type: pca, input: level, components: 2}
+  map: {type: tsne, input: level, perplexity: 5, iterations: 250}
+  dots: {type: plot, input: map, formats: svg}
+  sorter: {type: train, input: level, task: classification, model: knn}
+  stacked: {type: stack, input: sorter}
+  amount: {type: train, input: stacked, task: regression, model: knn, transform: {type: log, floor: 0.1}}
+  decades: {type: evaluate, input: amount, transformed: true}
+  means: {type: plot, input: decades, kind: levels, formats: svg}
+  by_class: {type: rank, input: level, method: relieff, keep: 2}
+  by_amount: {type: rank, input: level, method: rrelieff}
+  by_model: {type: rank, input: sorter, method: permutation}
+  ranking: {type: table, input: by_class, kind: ranking}

@@ -3,11 +3,10 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut, Range};
 
-use memmap2::MmapMut;
+use super::pages::Pages;
 
 /// The floats in a cache line, which is also the widest vector.
 pub(super) const LINE: usize = 16;
-const HUGE_PAGE_BYTES: usize = 2 << 20;
 
 /// Floats that start on a cache line, and at zero.
 pub(super) enum Buffer {
@@ -16,19 +15,13 @@ pub(super) enum Buffer {
         start: usize,
     },
     /// Large buffers ask for huge pages, which spare most page faults and address translations.
-    Mapped(MmapMut),
+    Mapped(Pages),
 }
 
 impl Buffer {
     pub fn zeros(length: usize) -> Self {
-        let bytes = length * size_of::<f32>();
-        if bytes >= HUGE_PAGE_BYTES / 2
-            && let Ok(map) = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE_BYTES))
-        {
-            // Only advice: small pages give the same results.
-            #[cfg(target_os = "linux")]
-            map.advise(memmap2::Advice::HugePage).ok();
-            return Self::Mapped(map);
+        if let Some(pages) = Pages::zeros(length * size_of::<f32>()) {
+            return Self::Mapped(pages);
         }
         let values = vec![0.0; length + LINE];
         let start = values.as_ptr().align_offset(LINE * size_of::<f32>()).min(LINE);
@@ -59,7 +52,7 @@ impl Deref for Buffer {
     fn deref(&self) -> &[f32] {
         match self {
             Self::Heap { values, start } => &values[*start..],
-            Self::Mapped(map) => bytemuck::cast_slice(map),
+            Self::Mapped(pages) => pages.floats(),
         }
     }
 }
@@ -69,7 +62,7 @@ impl DerefMut for Buffer {
     fn deref_mut(&mut self) -> &mut [f32] {
         match self {
             Self::Heap { values, start } => &mut values[*start..],
-            Self::Mapped(map) => bytemuck::cast_slice_mut(map),
+            Self::Mapped(pages) => pages.floats_mut(),
         }
     }
 }

@@ -8,6 +8,7 @@ mod lanes;
 mod machine;
 mod matrix;
 mod operand;
+mod pages;
 mod pairing;
 mod panels;
 mod product;

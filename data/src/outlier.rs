@@ -11,6 +11,9 @@ pub const LEAST_SAMPLES: usize = 5;
 /// Sizes are compared by their logarithms, whose SD is taken to be at least this. So with the
 /// default threshold, a size within a factor of three of the usual is never an outlier.
 const LEAST_LOG_SD: f64 = 0.22;
+/// A series whose level is under this share of the usual is of a dead device, however much the
+/// sound ones differ: an SD cannot say so once it is a fifth of the level.
+const DEAD_LEVEL: f64 = 0.01;
 
 /// A property of each channel of a series.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -80,8 +83,21 @@ impl Norms {
         let size = values.numbers[sample].iter().fold(0.0, |size, it| it.abs().max(size));
         let is_series = values.shape.form == Form::Series;
         let rounding = if is_series { size * 1e-9 } else { 0.0 };
-        let scores = measured.iter().zip(&self.usual).zip(self.properties.iter().cycle());
-        let scores = scores.map(|((value, (centre, sd)), property)| match property {
+        let pairs = measured.iter().zip(&self.usual).zip(self.properties.iter().cycle());
+        let is_dead = |((value, (centre, sd)), property): ((&f64, &(f64, f64)), &Property)| {
+            let is_clear_of_zero = centre.abs() > 2.0 * sd;
+            *property == Property::Level && is_clear_of_zero && (value / centre).abs() < DEAD_LEVEL
+        };
+        // A dead device has no signal either, whereas a sound one may cross zero.
+        let is_silent = |at: usize| {
+            let mut series = values.channel(sample, at / self.properties.len());
+            series.all(|it| it.abs() < 5.0 * DEAD_LEVEL * self.usual[at].0.abs())
+        };
+        if let Some(at) = pairs.clone().position(is_dead).filter(|&at| is_series && is_silent(at)) {
+            let channel = &values.shape.channels[at / self.properties.len()].name;
+            return Some(format!("the level of {channel} is under 1% of the usual"));
+        }
+        let scores = pairs.map(|((value, (centre, sd)), property)| match property {
             Property::Level => (value - centre) / sd.max(rounding),
             _ => (value - centre) / sd,
         });

@@ -70,7 +70,9 @@ impl Targets {
 
     /// Reads labels as typed. An empty text is a sample without a target.
     pub fn from_texts(name: &str, texts: &Coded<String>) -> Self {
-        let texts = texts.map(|text| text.trim().to_owned());
+        // Fixed-width exports pad with NULs.
+        let texts =
+            texts.map(|it| it.trim_matches(|c: char| c.is_whitespace() || c == '\0').to_owned());
         let stated = || texts.distinct().iter().filter(|text| !text.is_empty());
         let mut quantities: HashMap<&str, Quantity> =
             stated().filter_map(|text| Some((text.as_str(), Quantity::parse(text)?))).collect();

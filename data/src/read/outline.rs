@@ -179,7 +179,13 @@ impl<'a> Survey<'a> {
             |&row: &usize| gap(row) || is_rule(&self.rows[row]) || self.is_spoilt(row, start);
         let above = (0..start).rev().find(|row| !passed(row)).filter(|&row| self.is_header(row));
         if let Some(last) = above.filter(|_| present != Some(false)) {
-            return Ok(Outline { header: self.header(last), first: last + 1 });
+            // Quantities without a unit have a dash in the row of units.
+            let unitless =
+                self.width > 1 && self.rows[last + 1].filled().all(|it| it.text() == "-");
+            return Ok(Outline {
+                header: self.header(last),
+                first: last + 1 + usize::from(unitless),
+            });
         }
         // Without a header to mark the start, a row such as `Points, 200` is a setting.
         let setting =

@@ -259,9 +259,11 @@ pub fn likely_time(sheet: &Sheet, free: impl Fn(usize) -> bool) -> Option<usize>
     };
     let candidates = || (0..sheet.columns.len()).filter(usable);
     let first = candidates().next().filter(|_| sheet.head.len() > 1)?;
-    let others =
-        (0..sheet.columns.len()).any(|at| at != first && sheet.columns[at].kind == Kind::Numbers);
-    let named = candidates().find(|&at| is_time(&sheet.columns[at])).filter(|_| others);
+    let leaves_values = |time: usize| {
+        (0..sheet.columns.len()).any(|at| at != time && sheet.columns[at].kind == Kind::Numbers)
+    };
+    let named =
+        candidates().find(|&at| is_time(&sheet.columns[at])).filter(|&at| leaves_values(at));
     let steps: Vec<_> = sheet
         .numbers(first)
         .zip(sheet.numbers(first).skip(1))
@@ -269,8 +271,8 @@ pub fn likely_time(sheet: &Sheet, free: impl Fn(usize) -> bool) -> Option<usize>
         .collect();
     let even = steps.len() > 1 && steps.iter().all(|step| (step / steps[0] - 1.0).abs() < 0.25);
     match named {
-        Some(named) if !even || is_count(sheet, first) => Some(named),
-        _ => (even && others).then_some(first),
+        Some(named) if !even || !leaves_values(first) || is_count(sheet, first) => Some(named),
+        _ => (even && leaves_values(first)).then_some(first),
     }
 }
 

@@ -152,3 +152,19 @@ fn a_file_of_many_chunks_keeps_its_order_and_its_row_numbers() {
     assert_eq!(data.metadata["remark"][399_999], "note\n5");
     refused(text + "1,x,oops\r\n", json!({"values": ["a", "b"]}), "row 800002, column 3");
 }
+
+#[test]
+fn timestamps_are_the_time_in_any_column_and_dashes_are_a_row_of_units() {
+    let stamps = ["2024-03-14 10:00:05", "2024-03-14 10:01:05", "2024-03-14 10:03:05"];
+    let rows =
+        |row: fn(&str, usize) -> String| stamps.iter().zip(4..).map(move |(at, it)| row(at, it));
+    for text in [
+        format!("Time,I\n{}", rows(|at, it| format!("{at},{it}.5\n")).collect::<String>()),
+        format!("I,Time\n{}", rows(|at, it| format!("{it}.5,{at}\n")).collect::<String>()),
+        format!("Time,I\n,-\n{}", rows(|at, it| format!("{at},{it}.5\n")).collect::<String>()),
+    ] {
+        let data = load(text, json!({"layout": "files"}));
+        assert_eq!(data.times.grids[0].0, [0.0, 60.0, 180.0]);
+        assert_eq!(numbers(&data), [[4.5, 5.5, 6.5]]);
+    }
+}

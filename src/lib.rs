@@ -9,6 +9,7 @@ mod project;
 mod reference;
 mod results;
 mod session;
+mod setting;
 mod survey;
 
 use std::process::ExitCode;

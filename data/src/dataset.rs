@@ -108,6 +108,13 @@ impl Dataset {
         })
     }
 
+    /// Puts a sample that is about to be dropped on record.
+    pub fn note_removal(&mut self, sample: usize, reason: String) {
+        let (target, source) =
+            (self.targets.labels[sample].clone(), self.lineage.sources[sample][0]);
+        self.about.removed.push(Removal { id: self.ids[sample].clone(), target, source, reason });
+    }
+
     /// These samples in this order. One that is listed twice needs a new id.
     pub fn select(&self, samples: &[usize]) -> Self {
         self.derive(samples, self.values.numbers.select(samples))

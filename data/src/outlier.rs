@@ -52,6 +52,8 @@ impl Property {
 pub struct Norms {
     properties: Vec<Property>,
     usual: Vec<(f64, f64)>,
+    /// The levels that are clear of zero, by position in `usual`, with the least that is alive.
+    floors: Vec<(usize, f64)>,
 }
 
 impl Norms {
@@ -62,12 +64,15 @@ impl Norms {
         }
         let is_table = values.shape.form == Form::Table;
         let properties = if is_table { vec![Property::Level] } else { properties.to_vec() };
-        let mut norms = Self { properties, usual: Vec::new() };
+        let mut norms = Self { properties, usual: Vec::new(), floors: Vec::new() };
         let measured: Vec<_> =
             samples.iter().map(|&sample| norms.measure(values, sample)).collect();
         for (at, property) in norms.properties.iter().cycle().take(measured[0].len()).enumerate() {
             let column: Vec<_> = measured.iter().map(|sample| sample[at]).collect();
             let (centre, sd) = median_and_robust_sd(&column);
+            if *property == Property::Level && centre.abs() > 2.0 * sd {
+                norms.floors.push((at, DEAD_LEVEL * centre.abs()));
+            }
             let least = if *property == Property::Level { 0.0 } else { LEAST_LOG_SD };
             // The SD of a few samples is often far too small by chance, and would drop sound ones.
             let doubt = 1.0 + 8.0 / samples.len() as f64;
@@ -83,21 +88,17 @@ impl Norms {
         let size = values.numbers[sample].iter().fold(0.0, |size, it| it.abs().max(size));
         let is_series = values.shape.form == Form::Series;
         let rounding = if is_series { size * 1e-9 } else { 0.0 };
-        let pairs = measured.iter().zip(&self.usual).zip(self.properties.iter().cycle());
-        let is_dead = |((value, (centre, sd)), property): ((&f64, &(f64, f64)), &Property)| {
-            let is_clear_of_zero = centre.abs() > 2.0 * sd;
-            *property == Property::Level && is_clear_of_zero && (value / centre).abs() < DEAD_LEVEL
-        };
         // A dead device has no signal either, whereas a sound one may cross zero.
-        let is_silent = |at: usize| {
+        let is_dead = |&&(at, floor): &&(usize, f64)| {
             let mut series = values.channel(sample, at / self.properties.len());
-            series.all(|it| it.abs() < 5.0 * DEAD_LEVEL * self.usual[at].0.abs())
+            is_series && measured[at].abs() < floor && series.all(|it| it.abs() < 5.0 * floor)
         };
-        if let Some(at) = pairs.clone().position(is_dead).filter(|&at| is_series && is_silent(at)) {
+        if let Some((at, _)) = self.floors.iter().find(is_dead) {
             let channel = &values.shape.channels[at / self.properties.len()].name;
             return Some(format!("the level of {channel} is under 1% of the usual"));
         }
-        let scores = pairs.map(|((value, (centre, sd)), property)| match property {
+        let scores = measured.iter().zip(&self.usual).zip(self.properties.iter().cycle());
+        let scores = scores.map(|((value, (centre, sd)), property)| match property {
             Property::Level => (value - centre) / sd.max(rounding),
             _ => (value - centre) / sd,
         });

@@ -57,6 +57,12 @@ impl Facts {
         self
     }
 
+    /// These facts, less what `drops` picks of those under one name.
+    pub fn without(mut self, name: &str, drops: impl Fn(&str) -> bool) -> Self {
+        Arc::make_mut(&mut self.stated).retain(|(known, value)| *known != name || !drops(value));
+        self
+    }
+
     /// What was last stated under this name.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.all(name).last()

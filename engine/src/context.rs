@@ -8,11 +8,13 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 use labsweep_cache::{Artifact, Checkpoints, Error};
+use labsweep_schema::Interval;
 use serde::de::DeserializeOwned;
 
+use crate::chain::Slicer;
 use crate::execute::Workshop;
 use crate::job::Job;
-use crate::{Bindings, File};
+use crate::{Bindings, File, Link, Request};
 
 /// The error with which a task stops when the run is cancelled.
 #[derive(Debug, thiserror::Error)]
@@ -27,6 +29,14 @@ pub struct Input {
     pub point: Bindings,
     /// `None` if it failed, which only a node that gathers an axis ever sees.
     pub output: Option<Artifact>,
+    /// The position of the [request](Context::requests) that it answers, if any.
+    pub request: Option<usize>,
+}
+
+impl Input {
+    pub(crate) fn of(output: Artifact) -> Self {
+        Self { node: "".into(), point: Vec::new(), output: Some(output), request: None }
+    }
 }
 
 pub struct Context<'a> {
@@ -35,6 +45,7 @@ pub struct Context<'a> {
     inputs: Vec<Input>,
     progress: &'a AtomicU32,
     pub(crate) fitted: Artifact,
+    pub(crate) predicting: bool,
     pub(crate) checkpoints: Option<Mutex<Checkpoints>>,
     saved: Mutex<Instant>,
     /// Why a checkpoint could not be written or read. It stops the task.
@@ -54,6 +65,7 @@ impl<'a> Context<'a> {
             inputs,
             progress,
             fitted: Artifact::default(),
+            predicting: false,
             checkpoints: None,
             saved: Mutex::new(Instant::now()),
             fault: OnceLock::new(),
@@ -76,6 +88,26 @@ impl<'a> Context<'a> {
     /// The gathered axes, each with the labels of its values in order.
     pub fn axes(&self) -> &[(Arc<str>, Vec<Arc<str>>)] {
         &self.job.axes
+    }
+
+    /// The range of a gathered axis that lists no values.
+    pub fn interval(&self, axis: &str) -> Option<Interval> {
+        self.job.intervals.iter().find(|(name, _)| **name == *axis).map(|(_, interval)| *interval)
+    }
+
+    /// All that it has [asked](crate::Node::ask) for so far. An excluded point has no answer.
+    pub fn requests(&self) -> &[Request] {
+        &self.job.requests
+    }
+
+    /// The nodes that lead from raw files to its last input, each after its own inputs.
+    pub fn chain(&self) -> Result<Vec<Link>> {
+        Slicer::slice(self, self.workshop.store, self.job)
+    }
+
+    /// Whether the input is new data for an exported model, with no targets and no `train` part.
+    pub fn is_predicting(&self) -> bool {
+        self.predicting
     }
 
     /// What [`Node::fit`](crate::Node::fit) gave.

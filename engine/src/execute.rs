@@ -13,7 +13,7 @@ use crate::cores::Cores;
 use crate::files::Hashes;
 use crate::job::{Done, Job};
 use crate::step::Step;
-use crate::{Bindings, Cancelled, Context, Cost, Input, Options, Output, Report};
+use crate::{Cancelled, Context, Cost, Input, Options, Output, Report, Request};
 
 /// A task that is expected to take less than this, in time and memory, runs as soon as it is found.
 const SLIGHT: Cost = Cost { seconds: 0.05, bytes: 32 << 20 };
@@ -59,7 +59,7 @@ pub(crate) enum Attempt {
     Costly(Cost),
     /// Another worker or process is computing it.
     Busy,
-    Asks(Vec<Bindings>),
+    Asks(Vec<Request>),
     Failed(String),
     /// A record or blob that it needs is gone or damaged.
     Lost(Digest),
@@ -118,7 +118,7 @@ impl<'a> Workshop<'a> {
                 record.map(|record| record.output).ok_or(Error::Lost(key))
             });
             let (node, point) = (edge.node.clone(), edge.point.clone());
-            inputs.push(Input { node, point, output: output.transpose()? });
+            inputs.push(Input { node, point, output: output.transpose()?, request: edge.request });
         }
         Ok(Context::new(self, job, inputs, progress))
     }
@@ -197,8 +197,7 @@ impl<'a> Workshop<'a> {
         if let Some(key) = family {
             self.note(JournalEntry { key, node: String::new(), point: String::new() })?;
         }
-        let input = Input { node: "".into(), point: Vec::new(), output: Some(view) };
-        let mut task = Context::new(self, job, vec![input], &order.progress);
+        let mut task = Context::new(self, job, vec![Input::of(view)], &order.progress);
         task.checkpoints = family.map(|family| Mutex::new(self.store.checkpoints(family)));
         let started = Instant::now();
         let state = job.step.action.fit(&task);

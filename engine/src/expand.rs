@@ -4,52 +4,23 @@
 //! one, the attempt forks for that axis's values. So a node is multiplied only by the axes that
 //! its own case uses, and a shared prefix is found again by the few axes that it does use.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use labsweep_cache::Digest;
 use labsweep_schema::{AxisId, Diagnostic, Point, Span, Unresolved, limits};
+use serde_json::{Map, Value};
 
 use crate::check::Problem;
 use crate::files::Found;
+use crate::gather::Inputs;
 use crate::graph::Task;
 use crate::step::Step;
-use crate::{Bindings, Check, Facts, Gather, Graph, TaskId};
-
-/// Values by the point that decides them. Any point that extends that one finds the value.
-pub(crate) struct ByPoint<T> {
-    axis_sets: Vec<Vec<AxisId>>,
-    values: HashMap<Point, T>,
-}
-
-impl<T> Default for ByPoint<T> {
-    fn default() -> Self {
-        Self { axis_sets: Vec::new(), values: HashMap::new() }
-    }
-}
-
-impl<T> ByPoint<T> {
-    fn get(&self, point: &Point) -> Option<&T> {
-        (self.axis_sets.iter())
-            .filter(|axes| axes.iter().all(|&axis| point.get(axis).is_some()))
-            .find_map(|axes| self.values.get(&point.only(|axis| axes.contains(&axis))))
-    }
-
-    pub fn values(&self) -> impl Iterator<Item = &T> {
-        self.values.values()
-    }
-
-    fn insert(&mut self, point: Point, value: T) {
-        if !self.axis_sets.iter().any(|axes| axes.iter().copied().eq(point.axes())) {
-            self.axis_sets.push(point.axes().collect());
-        }
-        self.values.insert(point, value);
-    }
-}
+use crate::{Check, Facts, Fitting, Gather, Graph, TaskId};
 
 /// Why a node has no task at a point.
 #[derive(Clone, Copy)]
-enum Stop {
+pub(crate) enum Stop {
     /// The point must bind this axis, to one of its first so many values.
     Needs(AxisId, usize),
     /// There is no such point: all its inputs are excluded, or its fold does not exist.
@@ -61,21 +32,12 @@ enum Stop {
 }
 
 /// Where an attempt stands: its point, and how many points the forks so far make.
-struct At {
-    point: Point,
-    size: usize,
+pub(crate) struct At {
+    pub point: Point,
+    pub size: usize,
 }
 
 type Attempt<'a> = dyn FnMut(&mut Graph, &At) -> Result<(), Stop> + 'a;
-
-/// The tasks that one step takes as input.
-#[derive(Default)]
-struct Inputs {
-    tasks: Vec<TaskId>,
-    /// Tasks at the first value of each axis that is gathered on request. They show what the
-    /// answers will be like, and do not run.
-    probes: Vec<TaskId>,
-}
 
 impl Graph {
     /// Decodes a node for every choice of its own axes. Gives `false` if there are too many.
@@ -90,7 +52,11 @@ impl Graph {
 
     fn try_all(&mut self, node: usize, attempt: &mut Attempt) -> bool {
         let start = At { point: Point::default(), size: 1 };
-        !matches!(self.fork(node, start, &|_| Gather::Every, attempt), Err(Stop::TooLarge))
+        let gathers = |graph: &Self, axis| match graph.experiment.sweep.axis(axis).interval {
+            Some(_) => Gather::OnRequest,
+            None => Gather::Every,
+        };
+        !matches!(self.fork(node, start, &gathers, attempt), Err(Stop::TooLarge))
     }
 
     /// The tasks of a node at every point that extends `point`.
@@ -99,7 +65,7 @@ impl Graph {
         let start = At { point: point.clone(), size: 1 };
         let mut attempt =
             |graph: &mut Self, at: &At| graph.resolve(node, at).map(|t| tasks.push(t));
-        if self.fork(node, start, &|_| Gather::Every, &mut attempt).is_ok() && tasks.is_empty() {
+        if self.fork(node, start, &|_, _| Gather::Every, &mut attempt).is_ok() && tasks.is_empty() {
             let message = format!("every point of `{}` is excluded", self.node_name(node));
             let error = Diagnostic::new(self.experiment.nodes[node].span, message);
             self.errors.push(error.hint("remove an item from `exclude`"));
@@ -108,40 +74,13 @@ impl Graph {
         tasks
     }
 
-    /// Adds the points that a running task asks for to its inputs.
-    pub(crate) fn answer(&mut self, task: TaskId, requests: &[Bindings]) -> Result<(), String> {
-        let (step, before) = (self.task(task).step.clone(), self.inputs(task).len());
-        for request in requests {
-            let mut point = self.point(task).clone();
-            for (name, label) in request {
-                let sweep = &mut self.experiment.sweep;
-                let axis = sweep.find(name).ok_or_else(|| format!("there is no axis `{name}`"))?;
-                point.bind(axis, sweep.admit(axis, label));
-            }
-            let mut answers = Inputs::default();
-            let gathered = self.gather(&step, step.inputs[0], At { point, size: 1 }, &mut answers);
-            if let Some(error) = std::mem::take(&mut self.errors).iter().next() {
-                return Err(error.message.clone());
-            }
-            if gathered.is_err() || !answers.probes.is_empty() {
-                return Err("it asked for a point that leaves an axis open".to_owned());
-            }
-            answers.tasks.retain(|answer| !self.inputs(task).contains(answer));
-            self.tasks[task.0].inputs.extend(answers.tasks);
-        }
-        match self.inputs(task).len() > before {
-            true => Ok(()),
-            false => Err("it asked only for points that it has, or that are excluded".to_owned()),
-        }
-    }
-
     /// Calls `attempt` at `at`, and again for the values of each axis that it needs. An axis that
     /// is not gathered is left for the caller to bind.
-    fn fork(
+    pub(crate) fn fork(
         &mut self,
         node: usize,
         at: At,
-        gathers: &dyn Fn(&str) -> Gather,
+        gathers: &dyn Fn(&Self, AxisId) -> Gather,
         attempt: &mut Attempt,
     ) -> Result<(), Stop> {
         if self.experiment.sweep.excludes(&at.point) {
@@ -152,8 +91,11 @@ impl Graph {
             Err(Stop::Absent) => return Ok(()),
             other => return other,
         };
-        let count = match gathers(&self.experiment.sweep.axis(axis).name) {
+        let count = match gathers(self, axis) {
             Gather::No => return Err(Stop::Needs(axis, count)),
+            Gather::Every if self.experiment.sweep.axis(axis).interval.is_some() => {
+                return Err(self.unsearched(node, axis));
+            }
             Gather::Every => count,
             Gather::OnRequest => 1,
         };
@@ -180,11 +122,35 @@ impl Graph {
         if let Some(known) = self.steps[node].get(point) {
             return known.clone().ok_or(Stop::Broken);
         }
-        let (nodes, sweep) = (&self.experiment.nodes, &self.experiment.sweep);
         let mut used = Point::default();
-        let step = match sweep.substitute(&nodes[node].body, point, &mut used) {
+        let step = self.decode(node, point, &mut used, Map::new())?;
+        let wanted = step.iter().flat_map(|step| step.action.files());
+        wanted.for_each(|wanted| self.finder.note_side_files(&wanted));
+        let step = step.map(Arc::new);
+        self.steps[node].insert(used, step.clone());
+        step.ok_or(Stop::Broken)
+    }
+
+    /// The step that a fitting makes of one as written, if it makes another.
+    fn adapted(&mut self, step: &Step, fitting: Fitting) -> Result<Option<Arc<Step>>, Stop> {
+        let changes = (fitting != Fitting::default()).then(|| step.action.adapt(fitting));
+        let Some(Some(Value::Object(changes))) = changes else { return Ok(None) };
+        let adapted = self.decode(step.node, &step.point, &mut Point::default(), changes)?;
+        Ok(Some(Arc::new(Step { has_folds: step.has_folds, ..adapted.ok_or(Stop::Broken)? })))
+    }
+
+    fn decode(
+        &mut self,
+        node: usize,
+        point: &Point,
+        used: &mut Point,
+        changes: Map<String, Value>,
+    ) -> Result<Option<Step>, Stop> {
+        let (nodes, sweep) = (&self.experiment.nodes, &self.experiment.sweep);
+        Ok(match sweep.substitute(&nodes[node].body, point, used) {
             Ok(body) => {
-                Step::decode(nodes, node, (&body, used.clone()), &self.registry, &mut self.errors)
+                let written = (&body, used.clone(), changes);
+                Step::decode(nodes, node, written, &self.registry, &mut self.errors)
             }
             Err(Unresolved::Needs(axis)) => {
                 return Err(Stop::Needs(axis, sweep.axis(axis).choices.len()));
@@ -194,68 +160,68 @@ impl Graph {
                 None
             }
             Err(Unresolved::Reported) => None,
-        };
-        let wanted = step.iter().flat_map(|step| step.action.files());
-        wanted.for_each(|wanted| self.finder.note_side_files(&wanted));
-        let step = step.map(Arc::new);
-        self.steps[node].insert(used, step.clone());
-        step.ok_or(Stop::Broken)
+        })
     }
 
-    fn resolve(&mut self, node: usize, at: &At) -> Result<TaskId, Stop> {
-        if let Some(&task) = self.known[node].get(&at.point) {
+    pub(crate) fn resolve(&mut self, node: usize, at: &At) -> Result<TaskId, Stop> {
+        let refits = at.point.get(self.fitting_axis).map(|_| self.fitting_axis);
+        if let Some(&task) = self.known[node].get_along(&at.point, refits) {
             return Ok(task);
         }
-        let step = self.step(node, &at.point)?;
+        let (written, fitting) = (self.step(node, &at.point)?, self.fitting_at(&at.point));
+        let adapted = self.adapted(&written, fitting)?;
+        let step = adapted.clone().unwrap_or_else(|| written.clone());
         let keeps = |graph: &Self, axis| {
-            step.point.get(axis).is_some()
-                || step.action.gathers(&graph.experiment.sweep.axis(axis).name) == Gather::No
+            step.point.get(axis).is_some() || graph.gathers(&step, axis) == Gather::No
         };
         let mut inputs = Inputs::default();
         for &input in &step.inputs {
             let point = at.point.only(|axis| keeps(self, axis));
-            self.gather(&step, input, At { point, size: at.size }, &mut inputs)?;
+            let point = self.refitted(&point, step.action.input_fitting(fitting));
+            self.gather_and_probe(&step, input, At { point, size: at.size }, &mut inputs)?;
         }
         let sources = [&inputs.tasks[..], &inputs.probes].concat();
         if sources.is_empty() && !step.inputs.is_empty() {
             return Err(Stop::Absent);
         }
         let (mut point, mut gathered) = (step.point.clone(), BTreeSet::new());
+        let mut is_refitted = adapted.is_some();
         for (axis, choice) in sources.iter().flat_map(|&source| self.point(source).iter()) {
             match keeps(self, axis) {
+                _ if axis == self.fitting_axis => is_refitted = true,
                 true => point.bind(axis, choice),
                 false => drop(gathered.insert(axis)),
             }
         }
         let seed = self.seed_of(&step, &sources, at, &mut point)?;
         let fold = self.fold_of(&step, &sources, at, &mut point)?;
+        if refits.is_some() && is_refitted {
+            point = self.refitted(&point, fitting);
+        } else if let Some(&task) = refits.and_then(|_| self.known[node].get(&point)) {
+            return Ok(task);
+        }
         if self.tasks.len() >= limits::TASKS {
             return Err(self.too_large(node, format!("there are over {} tasks", limits::TASKS)));
         }
         let gathered: Vec<_> = gathered.into_iter().collect();
         let (facts, files) = self.check(&step, &sources, &gathered);
-        let (task, asks) = (TaskId(self.tasks.len()), !inputs.probes.is_empty());
-        self.known[node].insert(point.clone(), task);
-        let inputs = inputs.tasks;
-        self.tasks.push(Task { step, point, inputs, gathered, asks, facts, seed, fold, files });
-        Ok(task)
-    }
-
-    /// Finds the tasks of `input` that `step` takes at `at`.
-    fn gather(&mut self, step: &Step, input: usize, at: At, into: &mut Inputs) -> Result<(), Stop> {
-        let (bound, mut found) = (at.point.clone(), Vec::new());
-        let mut attempt =
-            |graph: &mut Self, at: &At| graph.resolve(input, at).map(|t| found.push(t));
-        self.fork(input, at, &|axis| step.action.gathers(axis), &mut attempt)?;
-        self.sort(&mut found);
-        for task in found {
-            let is_probe = self.point(task).axes().any(|axis| {
-                let name = &self.experiment.sweep.axis(axis).name;
-                bound.get(axis).is_none() && step.action.gathers(name) == Gather::OnRequest
-            });
-            if is_probe { into.probes.push(task) } else { into.tasks.push(task) }
-        }
-        Ok(())
+        let (id, asks) =
+            (TaskId(self.tasks.len()), !inputs.probes.is_empty() || step.action.chooses());
+        self.known[node].insert(point.clone(), id);
+        let (inputs, requests) = (inputs.tasks, Vec::new());
+        self.tasks.push(Task {
+            step,
+            point,
+            inputs,
+            gathered,
+            asks,
+            requests,
+            facts,
+            seed,
+            fold,
+            files,
+        });
+        Ok(id)
     }
 
     /// A seed comes from the experiment's, the repeat, the node's type, its count of ancestors of
@@ -291,10 +257,14 @@ impl Graph {
         point: &mut Point,
     ) -> Result<Option<usize>, Stop> {
         let Some(folds) = step.action.folds() else { return Ok(None) };
-        let name = match self.count_ancestors(sources, |other| other.action.folds().is_some()) {
+        let name = match self.count_ancestors(sources, |other| other.has_folds) {
             0 => "fold".to_owned(),
             outer => format!("fold_{}", outer + 1),
         };
+        let made = (step.node, self.experiment.sweep.counter(&name, folds));
+        if step.action.validates() && !self.validating.contains(&made) {
+            self.validating.push(made);
+        }
         self.count_along(&name, folds, at, point).map(Some)
     }
 
@@ -358,6 +328,15 @@ impl Graph {
         body.ok().and_then(|body| body.span_at(key)).unwrap_or(definition.span)
     }
 
+    fn unsearched(&mut self, node: usize, axis: AxisId) -> Stop {
+        let (axis, name) = (self.experiment.sweep.axis(axis), self.node_name(node));
+        let message = format!("`{name}` needs every value of `{}`, which has no steps", axis.name);
+        let hint =
+            "name the axis under `over` in a `select` that has a `search`, or give it a `step`";
+        self.errors.push(Diagnostic::new(axis.span, message).hint(hint));
+        Stop::Broken
+    }
+
     fn too_large(&mut self, node: usize, message: String) -> Stop {
         let error = Diagnostic::new(self.experiment.nodes[node].span, message);
         self.errors.push(error.hint("use fewer axes, values, repeats or folds"));
@@ -368,7 +347,7 @@ impl Graph {
         &self.experiment.nodes[node].name
     }
 
-    fn sort(&self, tasks: &mut Vec<TaskId>) {
+    pub(crate) fn sort(&self, tasks: &mut Vec<TaskId>) {
         tasks.sort_by(|&a, &b| self.point(a).cmp(self.point(b)));
         tasks.dedup();
     }

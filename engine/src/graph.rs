@@ -1,14 +1,15 @@
 //! The tasks of an experiment, checked and ready to plan or run.
 
+use std::cmp::Ordering;
 use std::path::Path;
 use std::sync::Arc;
 
-use labsweep_schema::{AxisId, Diagnostics, Experiment, Point, Yaml, suggest};
+use labsweep_schema::{AxisId, Diagnostics, Experiment, FITTING, Point, Yaml, suggest};
 
-use crate::expand::ByPoint;
+use crate::by_point::ByPoint;
 use crate::files::{Finder, Found};
 use crate::step::Step;
-use crate::{Facts, NodeType, Registry, wiring};
+use crate::{Facts, Fitting, NodeType, Registry, Request, wiring};
 
 /// Axes by name, each with the label of one value.
 pub type Bindings = Vec<(Arc<str>, Arc<str>)>;
@@ -27,6 +28,8 @@ pub(crate) struct Task {
     pub gathered: Vec<AxisId>,
     /// Whether it asks for more inputs as it runs.
     pub asks: bool,
+    /// What it has asked for, each with the position in `inputs` at which the answers start.
+    pub requests: Vec<(Request, usize)>,
     pub facts: Facts,
     pub seed: Option<u64>,
     pub fold: Option<usize>,
@@ -42,8 +45,8 @@ pub struct Selection {
 
 impl Selection {
     /// Reads a node's name and `axis=value` pairs.
-    pub fn parse(graph: &Graph, name: &str, at: &[String]) -> Result<Self, String> {
-        let Experiment { nodes, sweep, .. } = &graph.experiment;
+    pub fn parse(graph: &mut Graph, name: &str, at: &[String]) -> Result<Self, String> {
+        let Experiment { nodes, sweep, .. } = &mut graph.experiment;
         let node = nodes.iter().position(|node| &*node.name == name).ok_or_else(|| {
             format!("there is no node `{name}`: {}", suggest(name, nodes.iter().map(|n| &n.name)))
         })?;
@@ -55,6 +58,9 @@ impl Selection {
                 let known = sweep.axes().map(|(_, axis)| &axis.name);
                 format!("there is no axis `{name}`: {}", suggest(name, known))
             })?;
+            if sweep.axis(id).interval.is_some() {
+                sweep.admit(id, value.trim());
+            }
             let axis = sweep.axis(id);
             let choice = axis.find(value.trim()).ok_or_else(|| {
                 let error = axis.unknown(&Yaml::plain(axis.span, value));
@@ -76,19 +82,28 @@ pub struct Graph {
     pub(crate) tasks: Vec<Task>,
     pub(crate) roots: Vec<TaskId>,
     pub(crate) errors: Diagnostics,
+    pub(crate) fitting_axis: AxisId,
+    /// The values of that axis.
+    pub(crate) fittings: Vec<Fitting>,
+    /// The nodes whose folds validate, each with its axis.
+    pub(crate) validating: Vec<(usize, AxisId)>,
+    /// By node, all that it may depend on.
+    pub(crate) upstream: Vec<Vec<usize>>,
 }
 
 impl Graph {
     /// Expands and checks an experiment whose file lies in `folder`. The graph may be run only if
     /// `errors` is empty afterwards.
     pub fn build(
-        experiment: Experiment,
+        mut experiment: Experiment,
         folder: &Path,
         registry: &Registry,
         errors: &mut Diagnostics,
     ) -> Self {
         let count = experiment.nodes.len();
-        let sinks = wiring::sinks(&experiment, errors);
+        let (sinks, upstream) = wiring::trace(&experiment, errors).unzip();
+        experiment.sweep.counter("repeat", experiment.repeats);
+        let fitting_axis = experiment.sweep.counter(FITTING, 0);
         let mut graph = Self {
             experiment,
             registry: registry.clone(),
@@ -98,8 +113,11 @@ impl Graph {
             tasks: Vec::new(),
             roots: Vec::new(),
             errors: Diagnostics::default(),
+            fitting_axis,
+            fittings: Vec::new(),
+            validating: Vec::new(),
+            upstream: upstream.unwrap_or_default(),
         };
-        graph.experiment.sweep.counter("repeat", graph.experiment.repeats);
         if (0..count).all(|node| graph.decode_all(node))
             && let Some(sinks) = sinks
         {
@@ -189,6 +207,16 @@ impl Graph {
 
     pub fn point(&self, task: TaskId) -> &Point {
         &self.task(task).point
+    }
+
+    /// The order in which two tasks of a node are shown.
+    pub fn compare(&self, a: TaskId, b: TaskId) -> Ordering {
+        self.experiment.sweep.compare(self.point(a), self.point(b))
+    }
+
+    /// How it is fitted, if otherwise than as written.
+    pub fn fitting(&self, task: TaskId) -> Fitting {
+        self.fitting_at(self.point(task))
     }
 
     pub fn bindings(&self, task: TaskId) -> Bindings {

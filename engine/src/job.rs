@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use labsweep_cache::Digest;
+use labsweep_schema::{Axis, Interval};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
+use crate::chain::Ancestor;
 use crate::files::{Found, Hashes};
 use crate::step::Step;
-use crate::{Bindings, Graph, TaskId};
+use crate::{Bindings, Graph, Request, TaskId};
 
 /// A finished task, as those that follow it know it.
 #[derive(Debug, Clone, Copy)]
@@ -26,6 +28,7 @@ pub(crate) struct Edge {
     pub point: Bindings,
     /// `None` if it failed.
     pub done: Option<Done>,
+    pub request: Option<usize>,
 }
 
 /// All that computing a task needs, apart from the store.
@@ -37,7 +40,12 @@ pub(crate) struct Job {
     pub edges: Vec<Edge>,
     /// The gathered axes, each with the labels of its values in order.
     pub axes: Vec<(Arc<str>, Vec<Arc<str>>)>,
+    /// Those of them that list no values, and so have no labels.
+    pub intervals: Vec<(Arc<str>, Interval)>,
     pub asks: bool,
+    pub requests: Vec<Request>,
+    /// Empty unless the node reads its chain.
+    pub ancestors: Vec<Ancestor>,
 }
 
 /// What is hashed, as JSON with its keys in this order.
@@ -54,32 +62,57 @@ struct Text<'a> {
 }
 
 impl Graph {
-    pub(crate) fn job(&self, task: TaskId, done: impl Fn(TaskId) -> Option<Done>) -> Job {
-        let task = self.task(task);
-        let axes = task.gathered.iter().map(|&axis| self.experiment.sweep.axis(axis));
-        let axes: Vec<(_, Vec<_>)> = axes
-            .map(|axis| (axis.name.clone(), axis.choices.iter().map(|c| c.label.clone()).collect()))
-            .collect();
+    pub(crate) fn job(&self, id: TaskId, done: impl Fn(TaskId) -> Option<Done>) -> Job {
+        let task = self.task(id);
+        let gathered = || task.gathered.iter().map(|&axis| self.experiment.sweep.axis(axis));
+        let labels = |axis: &Axis| {
+            let listed = if axis.interval.is_some() { &[][..] } else { &axis.choices };
+            (axis.name.clone(), listed.iter().map(|choice| choice.label.clone()).collect())
+        };
+        let axes: Vec<(_, Vec<_>)> = gathered().map(labels).collect();
         let named = task.step.action.names_inputs() && task.step.inputs.len() > 1;
-        let edge = |&input: &TaskId| {
+        let edge = |(at, &input): (usize, &TaskId)| {
             let mut point = if axes.is_empty() { Vec::new() } else { self.bindings(input) };
             point.retain(|(name, _)| axes.iter().any(|(gathered, _)| gathered == name));
             let node = if named { self.name(input).clone() } else { "".into() };
-            Edge { node, point, done: done(input) }
+            let request = task.requests.partition_point(|(_, first)| *first <= at).checked_sub(1);
+            Edge { node, point, done: done(input), request }
         };
         Job {
             step: task.step.clone(),
             seed: task.seed,
             fold: task.fold,
             files: task.files.clone(),
-            edges: task.inputs.iter().map(edge).collect(),
-            axes,
+            edges: task.inputs.iter().enumerate().map(edge).collect(),
+            intervals: gathered().filter_map(|it| Some((it.name.clone(), it.interval?))).collect(),
             asks: task.asks,
+            requests: task.requests.iter().map(|(request, _)| request.clone()).collect(),
+            ancestors: match task.step.action.reads_chain() {
+                true => self.ancestors(id, &done),
+                false => Vec::new(),
+            },
+            axes,
         }
     }
 }
 
 impl Job {
+    /// A step with no inputs, files or seed.
+    pub fn of(step: Arc<Step>) -> Self {
+        Self {
+            step,
+            seed: None,
+            fold: None,
+            files: Vec::new(),
+            edges: Vec::new(),
+            axes: Vec::new(),
+            intervals: Vec::new(),
+            asks: false,
+            requests: Vec::new(),
+            ancestors: Vec::new(),
+        }
+    }
+
     pub fn has_inputs(&self) -> bool {
         self.edges.iter().all(|edge| edge.done.is_some())
     }
@@ -88,7 +121,7 @@ impl Job {
     pub fn text(&self, hashes: &Hashes) -> Result<String> {
         let outputs = || self.edges.iter().map(|edge| edge.done.map(|done| done.output));
         let is_plain = self.axes.is_empty() && self.edges.iter().all(|edge| edge.node.is_empty());
-        let inputs = match outputs().collect() {
+        let mut inputs: Vec<_> = match outputs().collect() {
             Some(outputs) if is_plain => outputs,
             _ => {
                 let places = self.edges.iter().map(|edge| (&edge.node, &edge.point));
@@ -96,6 +129,14 @@ impl Job {
                 vec![Digest::of(&postcard::to_stdvec(&all)?)]
             }
         };
+        if !self.requests.is_empty() {
+            let answered: Vec<_> = self.edges.iter().map(|edge| edge.request).collect();
+            inputs.push(Digest::of(&postcard::to_stdvec(&(&self.requests, answered))?));
+        }
+        if !self.ancestors.is_empty() {
+            let keys = self.ancestors.iter().map(|it| (&it.name, it.done.map(|done| done.key)));
+            inputs.push(Digest::of(&postcard::to_stdvec(&keys.collect::<Vec<_>>())?));
+        }
         self.write("run", &self.step.params, inputs, hashes)
     }
 

@@ -2,8 +2,9 @@
 
 use anyhow::{Result, bail};
 use labsweep_cache::Artifact;
+use serde_json::Value;
 
-use crate::{Bindings, Check, Context, Facts, Report, Wanted};
+use crate::{Check, Context, Facts, Fitting, Report, Request, Wanted};
 
 /// A node's parameters, and what it does with them.
 ///
@@ -54,6 +55,28 @@ pub trait Node: Send + Sync + 'static {
         None
     }
 
+    /// Whether its folds are there to choose a model on.
+    fn validates(&self) -> bool {
+        false
+    }
+
+    /// Whether it picks one of its inputs. It then gathers the folds that
+    /// [validate](Self::validates), may [ask](Self::ask) for more inputs, and says in
+    /// [`CHOSEN`](crate::CHOSEN) which one it picked.
+    fn chooses(&self) -> bool {
+        false
+    }
+
+    /// The parameters that take new values when its chain is fitted in another way, as a JSON object.
+    fn adapt(&self, _fitting: Fitting) -> Option<Value> {
+        None
+    }
+
+    /// The fitting of its inputs, given its own.
+    fn input_fitting(&self, own: Fitting) -> Fitting {
+        own
+    }
+
     /// What it does with an axis of its input.
     fn gathers(&self, _axis: &str) -> Gather {
         Gather::No
@@ -68,7 +91,7 @@ pub trait Node: Send + Sync + 'static {
     /// The points of its first input that it wants next, along the axes that it gathers
     /// [on request](Gather::OnRequest). The answers so far are the inputs. It is asked again
     /// until it wants nothing more, and then runs.
-    fn ask(&self, _task: &Context) -> Result<Vec<Bindings>> {
+    fn ask(&self, _task: &Context) -> Result<Vec<Request>> {
         Ok(Vec::new())
     }
 
@@ -85,6 +108,17 @@ pub trait Node: Send + Sync + 'static {
 
     fn at_prediction(&self) -> AtPrediction {
         AtPrediction::Apply
+    }
+
+    /// What it needs of its own output to run [on new data](Context::is_predicting). An exported
+    /// model holds that beside the fitted state.
+    fn keep(&self, _output: &Artifact, _task: &Context) -> Result<Artifact> {
+        Ok(Artifact::default())
+    }
+
+    /// Whether it reads [`Context::chain`], which is then part of its key.
+    fn reads_chain(&self) -> bool {
+        false
     }
 
     /// The output as `show` prints it. By default, that is its report.
@@ -126,8 +160,8 @@ pub struct Cost {
 /// What a node does with new, unlabelled data when its chain is used to predict.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum AtPrediction {
+    /// It runs. If it would drop samples, it must leave word of each.
     Apply,
+    /// Its first input takes its place.
     Skip,
-    /// It marks the samples that it would have dropped.
-    Flag,
 }

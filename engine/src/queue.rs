@@ -160,7 +160,7 @@ impl<'a> Queue<'a> {
             }
             Attempt::Asks(requests) => {
                 let known = self.graph.inputs(task).len();
-                match self.graph.answer(task, &requests) {
+                match self.graph.answer(task, requests) {
                     Ok(()) => {
                         let answers = self.graph.inputs(task)[known..].to_vec();
                         self.want(&answers);

@@ -87,7 +87,9 @@ pub fn run(
         let counts = &mut outcome.nodes[node];
         *if ran { &mut counts.ran } else { &mut counts.cached } += 1;
     }
-    outcome.failures.sort_by_key(|failure| (graph.node(failure.task), graph.point(failure.task)));
+    outcome.failures.sort_by(|a, b| {
+        graph.node(a.task).cmp(&graph.node(b.task)).then_with(|| graph.compare(a.task, b.task))
+    });
     outcome.failures.iter().for_each(|failure| outcome.nodes[graph.node(failure.task)].failed += 1);
     let relative = |path: PathBuf| path.strip_prefix(graph.folder()).unwrap_or(&path).to_owned();
     outcome.files = workshop.hashes.into_digests().map(|(path, it)| (relative(path), it)).collect();

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use labsweep_schema::{Diagnostic, Diagnostics, NodeDefinition, Point, Yaml, conform, suggest};
-use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Map, Value};
 
 use crate::{Node, NodeType, Registry, Wanted};
 
@@ -20,13 +20,16 @@ pub(crate) struct Step {
     pub inputs: Vec<usize>,
     /// The axes that its own keys use.
     pub point: Point,
+    /// Whether the node makes folds as it is written, though adapted it may not.
+    pub has_folds: bool,
 }
 
 impl Step {
+    /// `changes` are parameters to put in place of those written.
     pub fn decode(
         nodes: &[NodeDefinition],
         node: usize,
-        (body, point): (&Yaml, Point),
+        (body, point, changes): (&Yaml, Point, Map<String, Value>),
         registry: &Registry,
         errors: &mut Diagnostics,
     ) -> Option<Self> {
@@ -37,6 +40,7 @@ impl Step {
         let keys = params.as_object_mut()?;
         let seed = keys.remove("seed").and_then(|seed| seed.as_u64());
         keys.retain(|key, _| key != "type" && key != "input");
+        keys.extend(changes);
         // A node never sees the order of keys, so the order cannot matter to its key.
         params.sort_all_objects();
         let refused = |error| errors.push(Diagnostic::new(*span, format!("`{name}`: {error}")));
@@ -47,7 +51,15 @@ impl Step {
         }
         params.sort_all_objects();
         let params = to_raw_value(&params).ok()?;
-        Some(Self { node, node_type, action, params, seed, inputs: inputs?, point })
+        let has_folds = action.folds().is_some();
+        Some(Self { node, node_type, action, params, seed, inputs: inputs?, point, has_folds })
+    }
+
+    /// A step of no experiment, from parameters that were stored.
+    pub fn restore(node_type: Arc<NodeType>, params: Value) -> serde_json::Result<Self> {
+        let (action, params) = (node_type.decode)(params)?;
+        let (params, inputs, point) = (to_raw_value(&params)?, Vec::new(), Point::default());
+        Ok(Self { node: 0, node_type, action, params, seed: None, inputs, point, has_folds: false })
     }
 }
 

@@ -4,10 +4,15 @@ use labsweep_schema::{Diagnostic, Diagnostics, Experiment, Point, Unresolved, Ya
 use petgraph::Direction;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{Dfs, Walker};
 
-/// The nodes that nothing takes as input, or `None` if the graph cannot be followed. A branch that
-/// `--set` or `exclude` has cut off is not among them, and so does not run.
-pub(crate) fn sinks(experiment: &Experiment, errors: &mut Diagnostics) -> Option<Vec<usize>> {
+/// The nodes that nothing takes as input, and for each node all that it may depend on; or `None`
+/// if the graph cannot be followed. A branch that `--set` or `exclude` has cut off is no end of
+/// the graph, and so does not run.
+pub(crate) fn trace(
+    experiment: &Experiment,
+    errors: &mut Diagnostics,
+) -> Option<(Vec<usize>, Vec<Vec<usize>>)> {
     let nodes = &experiment.nodes;
     let graph = connect(experiment);
     let at_input = |node: NodeIndex| {
@@ -35,7 +40,8 @@ pub(crate) fn sinks(experiment: &Experiment, errors: &mut Diagnostics) -> Option
         }
     }
     let sinks = graph.externals(Direction::Incoming).map(NodeIndex::index).collect();
-    (errors.len() == before).then_some(sinks)
+    let upstream = |node| Dfs::new(&graph, node).iter(&graph).map(NodeIndex::index).collect();
+    (errors.len() == before).then(|| (sinks, graph.node_indices().map(upstream).collect()))
 }
 
 /// An edge from each node to each of its possible inputs.

@@ -19,6 +19,7 @@ mod model;
 mod network;
 mod optimizer;
 mod random;
+mod tensors;
 mod training;
 
 pub use backend::{Backend, Saved, Step};

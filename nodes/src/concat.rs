@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use labsweep_data::combine;
-use labsweep_engine::{Artifact, Check, Context, Facts, Node, Output, Report};
+use labsweep_engine::{Artifact, AtPrediction, Check, Context, Facts, Node, Output, Report};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +34,10 @@ enum Along {
 impl Node for Concat {
     fn identity() -> (&'static str, u32) {
         ("concat", 1)
+    }
+
+    fn at_prediction(&self) -> AtPrediction {
+        if matches!(self.along, Along::Samples) { AtPrediction::Skip } else { AtPrediction::Apply }
     }
 
     fn check(&self, check: &mut Check) -> Facts {

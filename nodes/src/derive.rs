@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use labsweep_data::expression::{self, Expression};
-use labsweep_engine::{Artifact, Check, Context, Facts, Kind, Node, Output, Report};
+use labsweep_engine::{Artifact, AtPrediction, Check, Context, Facts, Kind, Node, Output, Report};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,12 @@ impl Node for Derive {
         ("derive", 1)
     }
 
+    fn at_prediction(&self) -> AtPrediction {
+        let expression::Derive { columns, drop, keep, .. } = &self.0;
+        let changes_values = !columns.is_empty() || !drop.is_empty() || !keep.is_empty();
+        if changes_values { AtPrediction::Apply } else { AtPrediction::Skip }
+    }
+
     fn check(&self, check: &mut Check) -> Facts {
         refuse_unless(self.0.check(), check);
         let columns = self.0.columns.iter().map(|(name, text)| (format!("columns.{name}"), text));
@@ -35,7 +41,9 @@ impl Node for Derive {
     }
 
     fn run(&self, task: &Context) -> Result<Output> {
-        dataset::change(task, |data| self.0.apply(data))
+        let target = self.0.target.clone().filter(|_| !task.is_predicting());
+        let derive = expression::Derive { target, ..self.0.clone() };
+        dataset::change(task, |data| derive.apply(data))
     }
 
     fn show(&self, output: &Artifact, task: &Context) -> Result<Option<Report>> {

@@ -13,6 +13,10 @@ pub const TASK: &str = "task";
 pub const METRIC: &str = "metric";
 /// The name of each part that has been scored.
 pub const SCORED: &str = "scored";
+/// The name of each part that a refit has put back in `train`.
+pub const REJOINED: &str = "rejoined";
+/// The name of a node that has picked a winner.
+pub const CHOSEN: &str = "chosen";
 /// The name of a node that has shuffled the targets.
 pub const SHUFFLED: &str = "shuffled";
 /// Whether a model learns its target on another scale: `true` or `false`.

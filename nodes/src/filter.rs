@@ -2,9 +2,7 @@
 
 use anyhow::{Result, ensure};
 use labsweep_data::expression::Expression;
-use labsweep_engine::{
-    Artifact, AtPrediction, Check, Context, Facts, Kind, Node, Output, Report, Rows,
-};
+use labsweep_engine::{Artifact, Check, Context, Facts, Kind, Node, Output, Report, Rows};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +54,12 @@ impl Node for Filter {
             (data.len(), Rows::new(["id", "part", "reason"]), Vec::new());
         for (key, text, wanted) in self.conditions() {
             let condition = Expression::parse(text)?;
+            if task.is_predicting() && !condition.suits_new(&data) {
+                notes.push(format!(
+                    "`{key}: {text}` is not applied, as new data lacks what it names"
+                ));
+                continue;
+            }
             let strangers = condition.strangers(&data).into_iter();
             notes.extend(
                 strangers.map(|word| format!("`{key}` names \"{word}\", which no sample has")),
@@ -63,26 +67,27 @@ impl Node for Filter {
             let truths = condition.test(&data)?;
             let (kept, lost): (Vec<_>, Vec<_>) =
                 (0..data.len()).partition(|&at| truths[at] == wanted);
+            let reason = format!("{key}: {text}");
+            if task.is_predicting() && kept.is_empty() {
+                let flags = vec![Some(format!("rejected by `{reason}`")); lost.len()];
+                dataset::flag(&mut data, flags);
+                continue;
+            }
             ensure!(
                 !kept.is_empty(),
                 "`{key}: {text}` leaves no sample{}",
                 notes.iter().map(|it| format!("; {it}")).collect::<String>()
             );
             for sample in lost {
-                dropped.push([
-                    &*data.ids[sample],
-                    &data.parts[sample].name,
-                    &format!("{key}: {text}"),
-                ]);
+                dropped.push([&data.ids[sample], &data.parts[sample].name, &reason]);
+                if task.is_predicting() {
+                    data.note_removal(sample, format!("rejected by `{reason}`"));
+                }
             }
             data = data.select(&kept);
         }
         notes.insert(0, format!("kept {} of {count} samples", data.len()));
         Ok(Output { value: dataset::write(data), report: Report { notes, ..dropped.into() } })
-    }
-
-    fn at_prediction(&self) -> AtPrediction {
-        AtPrediction::Flag
     }
 
     fn show(&self, output: &Artifact, task: &Context) -> Result<Option<Report>> {

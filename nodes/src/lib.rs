@@ -3,6 +3,7 @@
 //! [`value`] says how what passes between them is stored, and [`facts`] what they tell each other
 //! before any data is read.
 
+pub mod export;
 pub mod facts;
 pub mod methods;
 pub mod present;
@@ -26,6 +27,7 @@ mod pca;
 mod rank;
 mod resample;
 mod segment;
+mod select;
 mod shuffle_labels;
 mod simulate;
 mod smooth;
@@ -65,6 +67,8 @@ pub fn registry() -> Registry {
         .with::<train::Train>()
         .with::<stack::Stack>()
         .with::<evaluate::Evaluate>()
+        .with::<select::Select>()
+        .with::<export::Export>()
         .with::<present::Table>()
         .with::<present::Plot>()
         .with::<present::Compare>()

@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use labsweep_data::outlier::{LEAST_SAMPLES, Norms, Property};
-use labsweep_data::{Coded, Dataset, Removal, Targets};
-use labsweep_engine::{
-    Artifact, AtPrediction, Check, Context, Facts, Kind, Node, Output, Report, Rows,
-};
+use labsweep_data::{Coded, Dataset, Targets};
+use labsweep_engine::{Artifact, Check, Context, Facts, Kind, Node, Output, Report, Rows};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -87,6 +85,11 @@ impl OutlierFilter {
         self.automatic.unwrap_or(self.exclude.is_none())
     }
 
+    /// Whether an outlier here is dropped, and not just flagged.
+    fn may_drop(&self, task: &Context, data: &Dataset, sample: usize) -> bool {
+        data.parts[sample].is_train() || self.allow_leakage && !task.is_predicting()
+    }
+
     fn classes(&self, targets: &Targets) -> Coded<String> {
         targets.texts().map(|text| if self.per_class { text.clone() } else { String::new() })
     }
@@ -129,7 +132,7 @@ impl OutlierFilter {
         for (sample, reason) in reasons.iter_mut().enumerate().filter(|(_, it)| it.is_none()) {
             let judge =
                 |norms: &Option<Norms>| norms.as_ref()?.judge(&data.values, sample, self.threshold);
-            if self.allow_leakage || data.parts[sample].is_train() {
+            if self.may_drop(task, data, sample) {
                 *reason = usual.get(&classes[sample]).and_then(judge);
                 (compared, found) = (compared + 1, found + usize::from(reason.is_some()));
             } else {
@@ -157,10 +160,6 @@ impl OutlierFilter {
 impl Node for OutlierFilter {
     fn identity() -> (&'static str, u32) {
         ("outlier-filter", 1)
-    }
-
-    fn at_prediction(&self) -> AtPrediction {
-        AtPrediction::Flag
     }
 
     fn check(&self, check: &mut Check) -> Facts {
@@ -207,7 +206,8 @@ impl Node for OutlierFilter {
 
     fn run(&self, task: &Context) -> Result<Output> {
         let mut data = dataset::read(task, task.input())?;
-        let mut reasons = self.listed(&data)?;
+        let mut reasons =
+            if task.is_predicting() { vec![None; data.len()] } else { self.listed(&data)? };
         let mut notes =
             if self.is_automatic() { self.find(task, &data, &mut reasons)? } else { Vec::new() };
         let (mut kept, mut flags) = (Vec::new(), Vec::new());
@@ -215,7 +215,7 @@ impl Node for OutlierFilter {
         let targets = data.targets.texts();
         for (sample, reason) in reasons.iter().enumerate() {
             let (id, part) = (&data.ids[sample], &data.parts[sample]);
-            let drops = reason.is_some() && (part.is_train() || self.allow_leakage);
+            let drops = reason.is_some() && self.may_drop(task, &data, sample);
             if let Some(reason) = reason {
                 let action = if drops { "dropped" } else { "flagged" };
                 if rows.cells.len() < MOST_NOTED {
@@ -224,13 +224,10 @@ impl Node for OutlierFilter {
                 rows.push([id.as_str(), &part.name, &targets[sample], action, reason]);
             }
             if let Some(reason) = reason.clone().filter(|_| drops) {
-                let (target, source) =
-                    (data.targets.labels[sample].clone(), data.lineage.sources[sample][0]);
-                data.about.removed.push(Removal { id: id.clone(), target, source, reason });
+                data.note_removal(sample, reason);
             } else {
-                let earlier = data.metadata.get("flag").map(|flags| flags[sample].clone());
                 kept.push(sample);
-                flags.push(reason.clone().or(earlier).unwrap_or_default());
+                flags.push(reason.clone());
             }
         }
         ensure!(!kept.is_empty(), "every sample is excluded");
@@ -238,9 +235,10 @@ impl Node for OutlierFilter {
             notes.push(format!("and {} more", rows.cells.len() - MOST_NOTED));
         }
         data = data.select(&kept);
-        if flags.iter().any(|flag| !flag.is_empty()) {
-            data.metadata.insert("flag".to_owned(), flags.into_iter().collect());
-        }
+        let as_outlier = |reason: String| {
+            if task.is_predicting() { format!("outlier: {reason}") } else { reason }
+        };
+        dataset::flag(&mut data, flags.into_iter().map(|it| it.map(as_outlier)).collect());
         if self.allow_leakage {
             data.about.leak = Some("outliers were chosen with held-out samples in view".to_owned());
         }

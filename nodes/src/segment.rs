@@ -1,6 +1,7 @@
 //! The `segment` node.
 
 use anyhow::{Result, ensure};
+use labsweep_data::Targets;
 use labsweep_data::segment::{self, Boundaries, Detection, Segmentation, Step, read_steps};
 use labsweep_engine::{Artifact, Check, Context, Facts, Kind, Node, Output, Report, Rows, Wanted};
 use schemars::JsonSchema;
@@ -112,6 +113,10 @@ impl Node for Segment {
     fn run(&self, task: &Context) -> Result<Output> {
         let data = dataset::read(task, task.input())?;
         let listed = self.steps.as_ref().map(|steps| steps.read(task)).transpose()?;
+        ensure!(
+            !task.is_predicting() || listed.as_ref().is_none_or(|steps| !steps.is_empty()),
+            "it needs the times of the steps: write `--set steps=FILE`, with a column `start`"
+        );
         let detection = self.detection();
         let boundaries = match (&listed, &detection) {
             (Some(steps), _) => Boundaries::Listed(steps),
@@ -128,7 +133,10 @@ impl Node for Segment {
             "the segments would hold over {MOST_VALUES} values: raise `stride`"
         );
 
-        let segments = segment::cut(&data, &pieces);
+        let mut segments = segment::cut(&data, &pieces);
+        if task.is_predicting() {
+            segments.targets = Targets::none(segments.len());
+        }
         let mut rows = Rows::new(["id", "recording", "start", "end", "points", "label"]);
         let labels = segments.targets.texts();
         for (at, piece) in pieces.iter().enumerate() {

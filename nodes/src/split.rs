@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use labsweep_data::split::{self, Rule, Shares};
-use labsweep_data::{Dataset, Part, Parts, TRAIN};
-use labsweep_engine::{Artifact, AtPrediction, Check, Context, Facts, Kind, Node, Output, Report};
+use labsweep_data::{Dataset, Part, Parts, TRAIN, VALIDATION};
+use labsweep_engine::{
+    Artifact, AtPrediction, Check, Context, Facts, Fitting, Kind, Node, Output, Report,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use crate::facts::{FITTED, HELD_OUT};
+use crate::facts::{FITTED, HELD_OUT, REJOINED};
 use crate::value::{Stored, dataset};
 
 /// Divides what is now `train`: at random, into folds, by a condition or in time.
@@ -36,6 +39,10 @@ pub struct Split {
     /// Shuffles all samples as they are, whatever their groups and parents, as some published
     /// protocols do. Scores on the new parts are marked.
     allow_leakage: bool,
+    /// Set for a refit: the part that stays in `train` after all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    rejoined: Option<String>,
 }
 
 impl Default for Split {
@@ -48,6 +55,7 @@ impl Default for Split {
             time: Time::Within(false),
             stratify: true,
             allow_leakage: false,
+            rejoined: None,
         }
     }
 }
@@ -75,6 +83,11 @@ impl Split {
             true => vec![&self.into],
             false => self.parts.keys().map(String::as_str).filter(|name| *name != TRAIN).collect(),
         }
+    }
+
+    /// Whether a refit has left it nothing to hold out.
+    fn is_undone(&self) -> bool {
+        self.rejoined.as_ref().is_some_and(|part| self.held_out() == [part])
     }
 
     fn check_rule(&self, check: &mut Check) {
@@ -128,7 +141,19 @@ impl Node for Split {
     }
 
     fn folds(&self) -> Option<usize> {
-        self.folds
+        self.folds.filter(|_| !self.is_undone())
+    }
+
+    fn validates(&self) -> bool {
+        self.into == VALIDATION
+    }
+
+    fn adapt(&self, fitting: Fitting) -> Option<Value> {
+        let rejoins = |part: &&str| match *part == VALIDATION {
+            true => fitting.with_validation,
+            false => fitting.with_folds && self.folds.is_some(),
+        };
+        Some(json!({"rejoined": self.held_out().into_iter().find(rejoins)?}))
     }
 
     fn at_prediction(&self) -> AtPrediction {
@@ -142,7 +167,7 @@ impl Node for Split {
             let message = format!("`{fitted}` is fitted on samples that `{name}` then holds out");
             check.refuse("input", message, format!("move `{fitted}` after `{name}`"));
         }
-        for part in self.held_out() {
+        for part in self.held_out().into_iter().filter(|it| Some(*it) != self.rejoined.as_deref()) {
             if facts.all(HELD_OUT).any(|earlier| earlier == part) {
                 let key = if self.parts.is_empty() { "into" } else { "parts" };
                 let hint = "give this part another name, such as `validation`";
@@ -150,10 +175,13 @@ impl Node for Split {
             }
             facts = facts.with(HELD_OUT, part);
         }
-        facts
+        self.rejoined.iter().fold(facts, |facts, part| facts.with(REJOINED, part))
     }
 
     fn run(&self, task: &Context) -> Result<Output> {
+        if self.is_undone() {
+            return Ok(task.input().clone().into());
+        }
         let data = dataset::read(task, task.input())?;
         let Self { stratify, allow_leakage, .. } = *self;
         let split = split::Split {
@@ -161,6 +189,7 @@ impl Node for Split {
             seed: task.seed(),
             stratify,
             allow_leakage,
+            rejoined: self.rejoined.as_deref(),
         };
         let division = split.divide(&data)?;
         let (kept, parts) = division.kept();

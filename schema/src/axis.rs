@@ -1,11 +1,11 @@
 //! One axis of a sweep, written as a list, a range or labelled cases.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::{Diagnostic, Diagnostics, Form, Span, Yaml, conform, limits, suggest};
+use crate::{Diagnostic, Diagnostics, Form, Interval, Span, Yaml, conform, limits, suggest};
 
 #[derive(Debug, Clone)]
 pub struct Axis {
@@ -14,6 +14,9 @@ pub struct Axis {
     pub choices: Vec<Choice>,
     /// The file's choices, when `--set` has replaced them.
     pub replaced: Vec<Choice>,
+    /// If it has one, a search adds to the choices. The first three stand for the rest in checks:
+    /// a value inside the interval, and its ends.
+    pub interval: Option<Interval>,
     labelled: bool,
 }
 
@@ -45,13 +48,16 @@ pub(crate) fn range_schema() -> Value {
             "to": {"type": "number", "description": "The last value, included if a step lands on it."},
             "step": {"type": "number", "description": "What is added each time. Default 1."},
             "factor": {"type": "number", "exclusiveMinimum": 0, "description": "What multiplies each value, in place of `step`."},
+            "scale": {"type": "string", "enum": ["linear", "log"], "description": "In place of `step`: a search draws any value, evenly on this scale."},
+            "integer": {"type": "boolean", "description": "A search draws whole numbers only."},
         },
     })
 }
 
 impl Axis {
     pub(crate) fn empty(name: Arc<str>, span: Span) -> Self {
-        Self { name, span, choices: Vec::new(), replaced: Vec::new(), labelled: false }
+        let (choices, replaced) = (Vec::new(), Vec::new());
+        Self { name, span, choices, replaced, interval: None, labelled: false }
     }
 
     /// The choice with this label or, failing that, this value.
@@ -72,7 +78,7 @@ impl Axis {
 
     /// Reads the axis's values. An axis with an error is left without any.
     pub(crate) fn define(&mut self, definition: &Yaml, errors: &mut Diagnostics) {
-        self.labelled = definition.get("cases").is_some();
+        (self.labelled, self.interval) = (definition.get("cases").is_some(), None);
         let choices = match &definition.form {
             Form::Map(_) if self.labelled => cases(definition, errors),
             Form::Map(_) => self.range(definition, errors),
@@ -128,7 +134,7 @@ impl Axis {
         Diagnostic::new(self.span, message).hint("use fewer values or a larger step")
     }
 
-    fn range(&self, definition: &Yaml, errors: &mut Diagnostics) -> Option<Vec<Choice>> {
+    fn range(&mut self, definition: &Yaml, errors: &mut Diagnostics) -> Option<Vec<Choice>> {
         let is_range = |key| ["from", "to", "step", "factor"].contains(&key);
         if !definition.entries().iter().any(|entry| is_range(&*entry.key)) {
             let message = format!("the axis `{}` is neither a range nor cases", self.name);
@@ -142,6 +148,25 @@ impl Axis {
         let range = conform(definition, &range_schema(), &self.name, self.span, errors)?;
         let (from, to) = (range["from"].as_f64()?, range["to"].as_f64()?);
         let (step, factor) = (range["step"].as_f64(), range["factor"].as_f64());
+        let (scale, integer) = (range["scale"].as_str(), range["integer"] == true);
+        if scale.is_some() || integer {
+            let interval = Interval { from, to, log: scale == Some("log"), integer };
+            let stepped =
+                step.or(factor).map(|_| "remove `step` and `factor`, or `scale` and `integer`");
+            if let Some(hint) = stepped.or(interval.fault()) {
+                let message = format!("no value can be drawn from the range `{}`", self.name);
+                errors.push(Diagnostic::new(self.span, message).hint(hint));
+                return None;
+            }
+            self.interval = Some(interval);
+            let mut labels = vec![interval.label(0.382), from.to_string(), to.to_string()];
+            labels.retain({
+                let mut seen = HashSet::new();
+                move |label| seen.insert(label.clone())
+            });
+            let plain = |label: &String| Choice::unlabelled(Yaml::plain(definition.span, label));
+            return Some(labels.iter().map(plain).collect());
+        }
         let steps = match (step, factor) {
             (step, None) => (to - from) / step.unwrap_or(1.0),
             (None, Some(factor)) => (to / from).ln() / factor.ln(),

@@ -17,7 +17,7 @@ pub struct Span {
 }
 
 impl Span {
-    pub(crate) fn new(source: usize, bytes: Range<usize>) -> Self {
+    pub fn new(source: usize, bytes: Range<usize>) -> Self {
         Self { source: source as u32, start: bytes.start as u32, end: bytes.end as u32 }
     }
 
@@ -81,7 +81,7 @@ impl Diagnostics {
 pub struct Sources(Vec<(String, String)>);
 
 impl Sources {
-    pub(crate) fn add(&mut self, name: &str, text: &str) -> usize {
+    pub fn add(&mut self, name: &str, text: &str) -> usize {
         self.0.push((name.to_owned(), text.to_owned()));
         self.0.len() - 1
     }

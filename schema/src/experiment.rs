@@ -7,10 +7,11 @@ use serde_json::{Map, Value, json};
 use crate::conform::untyped;
 use crate::substitute::is_name;
 use crate::{Axis, Diagnostic, Diagnostics, Entry, Form, Point, Sources, Span, Sweep};
-use crate::{Unresolved, Yaml, conform, limits};
+use crate::{FITTING, Unresolved, Yaml, conform, limits};
 
 /// Names that result files and tables use for columns of their own.
-const RESERVED: [&str; 7] = ["repeat", "fold", "part", "metric", "n", "n_train", "leakage"];
+const RESERVED: [&str; 8] =
+    ["repeat", "fold", FITTING, "part", "metric", "n", "n_train", "leakage"];
 /// The keys that `--set` can give beside params and axes.
 const SETTINGS: [&str; 2] = ["seed", "repeats"];
 
@@ -228,14 +229,19 @@ impl Experiment {
         let object = |pairs: Vec<(&Arc<str>, Value)>| {
             Value::Object(pairs.into_iter().map(|(k, v)| (k.to_string(), v)).collect::<Map<_, _>>())
         };
-        let cases = |axis: &Axis| {
-            object(axis.choices.iter().map(|c| (&c.label, untyped(&c.value))).collect())
+        let cases = |axis: &Axis| match axis.interval {
+            Some(it) => {
+                let scale = if it.log { "log" } else { "linear" };
+                json!({"from": it.from, "to": it.to, "scale": scale, "integer": it.integer})
+            }
+            None => object(axis.choices.iter().map(|c| (&c.label, untyped(&c.value))).collect()),
         };
+        let axes = self.sweep.axes.iter().filter(|axis| &*axis.name != FITTING);
         json!({
             "seed": self.seed,
             "repeats": self.repeats,
             "params": object(params.into_iter().map(|(k, v)| (k, untyped(v))).collect()),
-            "sweep": object(self.sweep.axes.iter().map(|a| (&a.name, cases(a))).collect()),
+            "sweep": object(axes.map(|a| (&a.name, cases(a))).collect()),
             "exclude": self.sweep.resolved_exclusions(),
             "nodes": object(self.nodes.iter().map(|n| (&n.name, untyped(&n.body))).collect()),
         })

@@ -1,11 +1,15 @@
 //! The params, axes and exclusions of an experiment.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::{Axis, AxisId, Choice, Diagnostic, Diagnostics, Form, Point, Span, Yaml, suggest};
+
+/// The axis along which a chain is fitted otherwise than as written. No file lists its values.
+pub const FITTING: &str = "fitting";
 
 #[derive(Debug, Clone, Default)]
 pub struct Sweep {
@@ -44,10 +48,28 @@ impl Sweep {
     /// that the file does not list.
     pub fn admit(&mut self, id: AxisId, text: &str) -> usize {
         let axis = &mut self.axes[id.0 as usize];
-        axis.find(text).unwrap_or_else(|| {
+        axis.choices.iter().position(|choice| &*choice.label == text).unwrap_or_else(|| {
             axis.choices.push(Choice::unlabelled(Yaml::plain(axis.span, text)));
             axis.choices.len() - 1
         })
+    }
+
+    /// The order in which points are shown. Values that were admitted came in the order of the
+    /// work, which varies, so those go by their labels.
+    pub fn compare(&self, a: &Point, b: &Point) -> Ordering {
+        let by_label = |axis: &Axis, a: usize, b: usize| {
+            let [a, b] = [a, b].map(|at| &axis.choices[at].label);
+            let number = |label: &str| label.parse().unwrap_or(f64::NAN);
+            number(a).total_cmp(&number(b)).then(a.cmp(b))
+        };
+        let one = |(a, b): ((AxisId, usize), (AxisId, usize))| match self.axis(a.0) {
+            axis if a.0 == b.0 && (axis.interval.is_some() || &*axis.name == FITTING) => {
+                by_label(axis, a.1, b.1)
+            }
+            _ => a.cmp(&b),
+        };
+        let first = a.iter().zip(b.iter()).map(one).find(|order| order.is_ne());
+        first.unwrap_or_else(|| a.axes().count().cmp(&b.axes().count()))
     }
 
     /// The sweep with the choices that `--set` took away put back, and nothing excluded.

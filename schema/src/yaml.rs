@@ -91,7 +91,7 @@ impl Yaml {
     }
 
     /// Parses one document. Duplicate keys are reported and parsing goes on; bad syntax ends it.
-    pub(crate) fn parse(text: &str, source: usize, errors: &mut Diagnostics) -> Option<Yaml> {
+    pub fn parse(text: &str, source: usize, errors: &mut Diagnostics) -> Option<Yaml> {
         let mut builder = Builder { errors, open: Vec::new(), anchors: HashMap::new(), values: 0 };
         let mut root = None;
         for event in Parser::new_from_str(text) {

@@ -6,6 +6,7 @@ mod init;
 mod inspect;
 mod nodes;
 mod plan;
+mod predict;
 mod run;
 mod show;
 
@@ -27,6 +28,8 @@ pub enum Command {
     Plan(plan::Plan),
     /// Prints a node's output, computing it if needed
     Show(show::Show),
+    /// Applies an exported model, with its preprocessing, to new raw files
+    Predict(predict::Predict),
     /// Shows how a data file is understood, and a `load` node for it
     Inspect(inspect::Inspect),
     /// Writes a starter experiment, for your data or for simulated data
@@ -46,6 +49,7 @@ impl Command {
             Self::Check(command) => command.execute(registry),
             Self::Plan(command) => command.execute(registry),
             Self::Show(command) => command.execute(registry),
+            Self::Predict(command) => command.execute(registry),
             Self::Inspect(command) => command.execute(registry),
             Self::Init(command) => command.execute(registry),
             Self::Nodes(command) => command.execute(registry),

@@ -28,7 +28,7 @@ pub struct Show {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
+pub enum Format {
     /// Aligned columns; of series, a summary of each
     Text,
     /// Every value at full precision
@@ -39,7 +39,7 @@ impl Show {
     pub fn execute(self, registry: &Registry) -> Result<(), Exit> {
         let mut project = self.project.open(registry)?;
         let selection =
-            Selection::parse(&project.graph, &self.node, &self.at).map_err(Exit::usage)?;
+            Selection::parse(&mut project.graph, &self.node, &self.at).map_err(Exit::usage)?;
         let mut errors = Diagnostics::default();
         let tasks = project.graph.select(&selection, &mut errors);
         refuse(&project.graph, &errors)?;

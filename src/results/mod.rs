@@ -25,7 +25,7 @@ pub fn by_node<'a>(
     for (&task, report) in &outcome.reports {
         nodes.entry(graph.node(task)).or_default().push((task, report));
     }
-    nodes.values_mut().for_each(|reports| reports.sort_by_key(|(task, _)| graph.point(*task)));
+    nodes.values_mut().for_each(|reports| reports.sort_by(|a, b| graph.compare(a.0, b.0)));
     nodes
 }
 
@@ -98,6 +98,7 @@ pub fn merged_rows(graph: &Graph, reports: &[(TaskId, &Report)], counters: bool)
         let bindings = graph.bindings(*task);
         let label = |axis: &&str| match bindings.iter().find(|(name, _)| **name == **axis) {
             Some((_, label)) => label.to_string(),
+            None if *axis == "fold" && graph.fitting(*task).with_folds => String::new(),
             None => if ["repeat", "fold"].contains(axis) { "1" } else { "" }.to_owned(),
         };
         let mut blank: Vec<_> = axes.iter().map(label).collect();

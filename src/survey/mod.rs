@@ -8,12 +8,13 @@ use std::path::Path;
 use clap::Args;
 use labsweep_data::read::{self, Inspection, Load};
 use labsweep_engine::{Registry, Wanted, find_files};
-use labsweep_schema::{Diagnostics, Experiment, conform};
+pub use paths::describe as describe_paths;
+use serde_json::json;
 
-pub use yaml::{comment, node, quoted};
+pub use yaml::{comment, node};
 
-use crate::console::log_has_colour;
 use crate::exit::Exit;
+use crate::setting;
 
 #[derive(Args)]
 pub struct Stated {
@@ -38,32 +39,12 @@ impl Stated {
     }
 
     fn settings(&self, registry: &Registry) -> Result<Load, Exit> {
-        let mut text = "nodes:\n  data:\n    type: load\n    path: []\n".to_owned();
+        let load = registry.get("load").ok_or_else(|| Exit::usage("there is no `load` node"))?;
+        let mut typed = json!({"path": []});
         for set in &self.set {
-            let wrong = || {
-                Exit::usage(format!(
-                    "`--set {set}` needs a key and a value, as in `--set target=level`"
-                ))
-            };
-            let (key, value) = set.split_once('=').ok_or_else(wrong)?;
-            // The shell has taken the quotes off a pattern or a mark, which YAML would misread.
-            let textual = ["file_pattern", "title_pattern", "begin", "end", "separator"]
-                .contains(&key.trim());
-            let value = if textual { quoted(value) } else { value.to_owned() };
-            text += &format!("    {}: {value}\n", key.trim());
+            let (key, value) = setting::split(set)?;
+            typed[key] = setting::typed(key, value, load)?;
         }
-        let mut errors = Diagnostics::default();
-        let experiment = Experiment::read("--set", &text, &[], &mut errors);
-        let schema =
-            registry.get("load").ok_or_else(|| Exit::usage("there is no `load` node"))?.schema();
-        let typed = experiment
-            .nodes
-            .first()
-            .and_then(|node| conform(&node.body, schema, "load", node.body.span, &mut errors));
-        let Some(mut typed) = typed.filter(|_| errors.is_empty()) else {
-            return Err(Exit::Usage(experiment.sources.render(&errors, log_has_colour())));
-        };
-        typed.as_object_mut().map(|keys| keys.remove("type"));
         serde_json::from_value(typed).map_err(Exit::usage)
     }
 }

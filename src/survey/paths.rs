@@ -6,9 +6,24 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use labsweep_data::read::Paths;
 use labsweep_engine::{Wanted, find_files};
+use labsweep_nodes::export::EXTENSION;
 
-const NO_DATA: [&str; 12] =
-    ["", "md", "yaml", "yml", "json", "pdf", "png", "jpg", "jpeg", "tif", "py", "sh"];
+const NO_DATA: [&str; 14] = [
+    "",
+    EXTENSION,
+    "safetensors",
+    "md",
+    "yaml",
+    "yml",
+    "json",
+    "pdf",
+    "png",
+    "jpg",
+    "jpeg",
+    "tif",
+    "py",
+    "sh",
+];
 
 /// The path, and a file of labels if a folder has one.
 pub fn describe(data: &[String]) -> Result<(Paths, Option<String>)> {

@@ -47,7 +47,7 @@ fn scalar(text: &str) -> String {
 }
 
 /// A JSON string is a YAML string too.
-pub fn quoted(text: &str) -> String {
+fn quoted(text: &str) -> String {
     json!(text).to_string()
 }
 

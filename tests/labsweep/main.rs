@@ -11,12 +11,14 @@ mod lab;
 mod language;
 mod leakage;
 mod loading;
+mod predicting;
 mod preparation;
 mod presenting;
 #[cfg(unix)]
 mod processes;
 mod rerun;
 mod results;
+mod selecting;
 mod signals;
 mod stacking;
 mod study;

@@ -52,6 +52,11 @@ impl Expression {
         Ok(Bound { expression: self, data, meanings })
     }
 
+    /// Whether new data has all that it names. Such data has no target, and its part means nothing.
+    pub fn suits_new(&self, data: &Dataset) -> bool {
+        self.bind(data).is_ok() && self.names.iter().all(|name| name != "part")
+    }
+
     /// Whether it holds for each sample.
     pub fn test(&self, data: &Dataset) -> Result<Vec<bool>> {
         let bound = self.bind(data)?;

@@ -64,9 +64,12 @@ pub fn assemble(load: &Load, files: &dyn Fn(&str) -> Vec<File>) -> Result<Loaded
     data.metadata = metadata;
     data.parts = owners.map(|&at| Part::named(inputs[at].0));
     data.about.simulated = load.simulated;
+    for &sample in dropped.iter().filter(|_| load.unlabelled) {
+        data.note_removal(sample, "it has no row in the `join`".to_owned());
+    }
     data = without(data, &dropped);
-    let group = group(load, kind, &named[1..], &mut data)?;
-    if let Some(target) = &load.target {
+    let group = if load.unlabelled { None } else { group(load, kind, &named[1..], &mut data)? };
+    if let Some(target) = load.target.as_ref().filter(|_| !load.unlabelled) {
         let name = meant(&data.metadata, target, &named[0], "target")?;
         label(load, &name, &mut data, &mut notes)?;
         if group.as_ref() != Some(&name) && name != FILE {
@@ -124,11 +127,14 @@ fn read_all(
 /// Adds the file's name and the fields of the patterns to the metadata.
 fn describe(load: &Load, samples: &mut Samples, names: &Coded<String>) -> Result<()> {
     let mut fields = Metadata::new();
+    // Names need not fit where there are no labels to put in them.
+    let fitted =
+        |found: Result<_>| if load.unlabelled { Ok(found.unwrap_or_default()) } else { found };
     if let Some(pattern) = &load.file_pattern {
-        fields.extend(Pattern::for_paths(pattern)?.metadata(names, stem, "file_pattern")?);
+        fields.extend(fitted(Pattern::for_paths(pattern)?.metadata(names, stem, "file_pattern"))?);
     }
     if let Some((pattern, titles)) = load.title_pattern.as_ref().zip(samples.metadata.get(TITLE)) {
-        fields.extend(Pattern::new(pattern)?.metadata(titles, |title| title, "title_pattern")?);
+        fields.extend(fitted(Pattern::new(pattern)?.metadata(titles, |it| it, "title_pattern"))?);
     }
     if let Some(name) =
         fields.keys().find(|name| *name == FILE || column(&samples.metadata, name).is_some())
@@ -342,7 +348,7 @@ fn drop_missing(load: &Load, mut data: Dataset, notes: &mut Vec<String>) -> Resu
         let numbers = &data.values.numbers[at];
         numbers.is_empty()
             || gap(numbers)
-            || load.target.is_some() && data.targets.labels[at].is_none()
+            || load.target.is_some() && !load.unlabelled && data.targets.labels[at].is_none()
     };
     let dropped: Vec<_> = (0..data.len()).filter(spoilt).collect();
     if dropped.len() == data.len() {
@@ -353,6 +359,11 @@ fn drop_missing(load: &Load, mut data: Dataset, notes: &mut Vec<String>) -> Resu
     if !dropped.is_empty() {
         let shown = listed(dropped.iter().map(|&at| &data.ids[at]));
         notes.push(format!("dropped {} samples with missing values: {shown}", dropped.len()));
+    }
+    if load.unlabelled {
+        dropped
+            .iter()
+            .for_each(|&sample| data.note_removal(sample, "a value is missing".to_owned()));
     }
     Ok(without(data, &dropped))
 }

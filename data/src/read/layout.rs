@@ -103,9 +103,12 @@ impl Arranger<'_> {
         let mut samples = Samples::default();
         for (texts, &column) in self.block.texts.iter().zip(&self.roles.wanted.texts) {
             let kept = texts.select(rows.clone());
-            let needed = self.roles.target == Some(column) && self.load.missing == Missing::Error;
-            let naming =
-                self.roles.group.iter().chain(&self.roles.id).any(|it| *it == Some(column));
+            let labelled = !self.load.unlabelled;
+            let needed = labelled
+                && self.roles.target == Some(column)
+                && self.load.missing == Missing::Error;
+            let groups = self.roles.group.iter().filter(|_| labelled);
+            let naming = groups.chain(&self.roles.id).any(|it| *it == Some(column));
             let absent =
                 |text: &str| needed && is_blank(text, &self.load.na) || naming && text.is_empty();
             if kept.distinct().iter().any(|text| absent(text)) {
@@ -203,8 +206,8 @@ impl Arranger<'_> {
                 columns.iter().step_by(depth).map(time).collect::<Result<_>>()?,
             ));
         }
-        let titles: Option<Vec<_>> =
-            columns.iter().map(|&at| numbered(&self.sheet.columns[at].name)).collect();
+        let titled = |&at: &usize| Some(&self.sheet.columns[at]).filter(|it| !it.title.is_empty());
+        let titles: Option<Vec<_>> = columns.iter().map(|at| numbered(&titled(at)?.name)).collect();
         let alike = |titles: &Vec<(&str, f64, &str)>| {
             titles.iter().all(|it| (it.0, it.2) == (titles[0].0, titles[0].2))
                 && is_ordered(titles.iter().map(|it| it.1))

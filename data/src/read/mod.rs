@@ -24,6 +24,7 @@ mod stream;
 mod table;
 mod titled;
 pub(crate) mod unit;
+mod unlabelled;
 
 use std::path::PathBuf;
 
@@ -35,6 +36,7 @@ pub use settings::{
     Unmatched,
 };
 pub use table::Table;
+pub use unlabelled::Precedent;
 
 pub use cell::listed;
 pub(crate) use heading::fold;

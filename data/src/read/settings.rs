@@ -74,6 +74,9 @@ pub struct Load {
     /// Marks the data as simulated wherever results are shown.
     #[serde(default)]
     pub simulated: bool,
+    /// The samples are to be predicted, so a `target` or `group` only says what is no value.
+    #[serde(skip)]
+    pub unlabelled: bool,
 }
 
 /// Where a table is in its file, and how it is written. All of it is normally found unaided.

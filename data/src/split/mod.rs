@@ -40,6 +40,8 @@ pub struct Split<'a> {
     pub stratify: bool,
     /// Treats every sample as independent, synthetic ones too, and marks the new parts.
     pub allow_leakage: bool,
+    /// A part that is dealt as usual, so that the others are the same, and then put back in `train`.
+    pub rejoined: Option<&'a str>,
 }
 
 pub struct Division {
@@ -75,10 +77,16 @@ impl Split<'_> {
             }
             Rule::Fold { into, .. } | Rule::Where { into, .. } => vec![TRAIN, into],
         };
-        let places = self.place(data, &pool)?;
+        let mut places = self.place(data, &pool)?;
         if let Some(empty) = (0..names.len()).find(|place| !places.contains(&Some(*place))) {
             bail!("no sample is left for `{}`", names[empty]);
         }
+
+        places
+            .iter_mut()
+            .flatten()
+            .filter(|it| Some(names[**it]) == self.rejoined)
+            .for_each(|it| *it = 0);
 
         let leak = self.allow_leakage.then(|| "the split ignores groups and parents".to_owned());
         let part = |place: usize| match place {

@@ -17,7 +17,7 @@ fn dataset(classes: &[usize], groups: &[usize]) -> Dataset {
 }
 
 fn split(data: &Dataset, rule: Rule, seed: u64) -> Dataset {
-    let split = Split { rule, seed, stratify: true, allow_leakage: false };
+    let split = Split { rule, seed, stratify: true, allow_leakage: false, rejoined: None };
     let (kept, parts): (_, Parts) = split.divide(data).unwrap().kept();
     Dataset { parts, ..data.select(&kept) }
 }
@@ -99,7 +99,7 @@ fn a_column_of_dates_orders_a_split_in_time() {
     data.metadata
         .insert("day".to_owned(), days.map(|day| format!("1/{day}")).into_iter().collect());
     assert!(
-        Split { rule: rule(), seed: 0, stratify: true, allow_leakage: false }
+        Split { rule: rule(), seed: 0, stratify: true, allow_leakage: false, rejoined: None }
             .divide(&data)
             .is_err()
     );

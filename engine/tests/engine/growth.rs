@@ -1,7 +1,7 @@
 //! A graph that grows as it runs: a node asks for points that the file does not list.
 
 use anyhow::Result;
-use labsweep_engine::{Bindings, Check, Context, Facts, Gather, Kind, Node, Output};
+use labsweep_engine::{Check, Context, Facts, Gather, Kind, Node, Output, Request};
 
 use crate::toy::{Bench, give, number};
 
@@ -24,10 +24,11 @@ impl Node for Search {
         if axis == "x" { Gather::OnRequest } else { Gather::No }
     }
 
-    fn ask(&self, task: &Context) -> Result<Vec<Bindings>> {
+    fn ask(&self, task: &Context) -> Result<Vec<Request>> {
         let last = task.inputs().last().and_then(|input| input.output.as_ref());
         let next = last.map_or(Ok(1000), |answer| number(task, answer))? % 100_000;
-        let request = vec![("x".into(), next.to_string().into())];
+        let request =
+            Request { point: vec![("x".into(), next.to_string().into())], ..Request::default() };
         Ok(if task.inputs().len() < self.trials { vec![request] } else { Vec::new() })
     }
 
@@ -36,7 +37,7 @@ impl Node for Search {
     }
 }
 
-const SEARCH: &str = "sweep: {x: [0], dataset: [2, 4]}
+const SEARCH: &str = "sweep: {x: {from: 0, to: 99999, integer: true}, dataset: [2, 4]}
 nodes:
   data: {type: mix, add: $dataset}
   trial: {type: mix, input: data, add: $x}

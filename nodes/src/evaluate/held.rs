@@ -121,7 +121,7 @@ impl Evaluate {
             .filter(is_wanted)
             .map(labelled)
             .collect::<Result<_>>()?;
-        ensure!(!parts.is_empty(), "no sample is left in the parts to be scored");
+        ensure!(self.refitted || !parts.is_empty(), "no sample is left in the parts to be scored");
         Ok(parts)
     }
 

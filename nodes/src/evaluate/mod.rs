@@ -3,19 +3,21 @@
 mod held;
 
 use anyhow::Result;
-use labsweep_data::{Key, TRAIN};
+use labsweep_data::{Key, Parts, TRAIN, VALIDATION};
 use labsweep_engine::{
-    AtPrediction, Check, Context, Facts, Gather, Kind, Node, Output, Report, Rows,
+    AtPrediction, Check, Context, Facts, Fitting, Gather, Kind, Node, Output, Report, Rows,
 };
 use labsweep_report::metrics::Metric;
 use labsweep_report::{FEWEST_GROUPS, Measured};
 use labsweep_schema::suggest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use self::held::Held;
 use crate::facts::{HELD_OUT, METRIC, SCORED, TASK, TRANSFORMED};
-use crate::value::scores::{Behind, Scored};
+use crate::value::model::{History, Predictions};
+use crate::value::scores::{Behind, BestEpoch, InTime, Scored};
 use crate::value::{Stored, dataset};
 
 /// Scores a model on each held-out part, and writes a row for each to `<node>.csv`.
@@ -45,6 +47,10 @@ pub struct Evaluate {
     resamples: usize,
     /// Scores parts that overlap the training data, and marks those scores.
     allow_leakage: bool,
+    /// Set when the model is refitted on parts that were held out, which may leave none to score.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(skip)]
+    refitted: bool,
 }
 
 impl Default for Evaluate {
@@ -59,6 +65,7 @@ impl Default for Evaluate {
             intervals: false,
             resamples: 2000,
             allow_leakage: false,
+            refitted: false,
         }
     }
 }
@@ -73,8 +80,8 @@ impl Evaluate {
     }
 
     /// The rows of the CSV file, and the value.
-    fn score(&self, parts: Vec<Held>, mut notes: Vec<String>) -> Output {
-        let metrics = self.metrics(!parts[0].predictions.classes.is_empty());
+    fn score(&self, classifies: bool, parts: Vec<Held>, mut notes: Vec<String>) -> Output {
+        let metrics = self.metrics(classifies);
         let names = || metrics.iter().map(|metric| metric.name());
         let ends = names()
             .filter(|_| self.intervals)
@@ -129,6 +136,13 @@ impl Node for Evaluate {
         if self.pool && axis == "fold" { Gather::Every } else { Gather::No }
     }
 
+    fn adapt(&self, fitting: Fitting) -> Option<Value> {
+        let parts = self.parts.iter().filter(|it| !fitting.with_validation || *it != VALIDATION);
+        let pool = self.pool && !fitting.with_validation;
+        let changes = json!({"refitted": true, "parts": parts.collect::<Vec<_>>(), "pool": pool});
+        (fitting.with_validation || fitting.with_folds).then_some(changes)
+    }
+
     fn at_prediction(&self) -> AtPrediction {
         AtPrediction::Skip
     }
@@ -160,7 +174,8 @@ impl Node for Evaluate {
             let hint = "give `train` one, as in `transform: log`, or remove `transformed`";
             check.refuse("transformed", "the model has no `transform`", hint);
         }
-        if self.pool && check.is_wired() && check.axes().is_empty() {
+        let is_strict = check.is_wired() && !self.refitted;
+        if self.pool && is_strict && check.axes().is_empty() {
             check.refuse(
                 "pool",
                 "there are no folds to pool",
@@ -168,12 +183,12 @@ impl Node for Evaluate {
             );
         }
         let parts = || model.all(HELD_OUT).chain([TRAIN]);
-        if check.is_wired() && self.parts.is_empty() && model.get(HELD_OUT).is_none() {
+        if is_strict && self.parts.is_empty() && model.get(HELD_OUT).is_none() {
             let hint = "put a `split` before `train`, or load a `test` part";
             check.refuse("input", "nothing is held out to score the model on", hint);
         }
         for (at, name) in self.parts.iter().enumerate() {
-            if check.is_wired() && parts().all(|part| part != name) {
+            if is_strict && parts().all(|part| part != name) {
                 check.refuse(
                     &format!("parts.{at}"),
                     format!("there is no part `{name}`"),
@@ -205,10 +220,19 @@ impl Node for Evaluate {
     }
 
     fn run(&self, task: &Context) -> Result<Output> {
-        if !self.pool {
-            return Ok(self.score(self.held(task, task.input())?, Vec::new()));
+        let model = task.input();
+        let (parts, notes) =
+            if self.pool { self.pooled(task)? } else { (self.held(task, model)?, Vec::new()) };
+        let classifies = !Predictions::read(task, model)?.classes.is_empty();
+        let mut output = self.score(classifies, parts, notes);
+        if model.get(History::NAME).is_some()
+            && let Some(epoch) = History::read(task, model)?.best_epoch
+        {
+            output.value = BestEpoch(epoch).onto(output.value);
         }
-        let (parts, notes) = self.pooled(task)?;
-        Ok(self.score(parts, notes))
+        if Parts::read(task, model)?.distinct().iter().any(|part| part.in_time) {
+            output.value = InTime.onto(output.value);
+        }
+        Ok(output)
     }
 }

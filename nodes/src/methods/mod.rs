@@ -1,14 +1,16 @@
 //! A paragraph for a paper's methods section, written from the settings that a run really used.
 
 mod features;
+mod selection;
 mod sentences;
 mod settings;
 
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
-use labsweep_engine::{Graph, Kind, Outcome, Rows};
+use labsweep_engine::{Fitting, Graph, Kind, Outcome, Rows, TaskId};
 pub use settings::Settings;
+pub(crate) use settings::list;
 
 /// One node, over all its points.
 pub struct Account<'a> {
@@ -36,8 +38,12 @@ impl Account<'_> {
 /// each type.
 pub fn accounts<'a>(graph: &'a Graph, outcome: &'a Outcome) -> Vec<Account<'a>> {
     let mut accounts: IndexMap<_, Account> = IndexMap::new();
-    let mut seen = HashSet::new();
-    for task in graph.needed() {
+    let (mut seen, needed) = (HashSet::new(), graph.needed());
+    // Refits and shortened trainings are told by the `select` that asked for them.
+    let is_as_written = |task: &TaskId| graph.fitting(*task) == Fitting::default();
+    let written: HashSet<_> =
+        needed.iter().filter(|it| is_as_written(it)).map(|&it| graph.node(it)).collect();
+    for task in needed {
         let (node, kind) = (graph.node(task), graph.node_type(task).name);
         let account = accounts.entry((node, kind)).or_insert_with(|| Account {
             node,
@@ -52,6 +58,9 @@ pub fn accounts<'a>(graph: &'a Graph, outcome: &'a Outcome) -> Vec<Account<'a>> 
         account.tasks += 1;
         for input in graph.inputs(task).iter().map(|&input| graph.node(input)) {
             account.inputs.extend((!account.inputs.contains(&input)).then_some(input));
+        }
+        if !is_as_written(&task) && written.contains(&node) {
+            continue;
         }
         if seen.insert((node, kind, graph.params(task))) {
             account.settings.0.extend(serde_json::from_str(graph.params(task)).ok());

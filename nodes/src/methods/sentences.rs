@@ -9,13 +9,13 @@ use super::{Account, Settings};
 
 /// Whether a node works on the data or a model, and does not just present results.
 pub(super) fn is_step(account: &Account) -> bool {
-    !["table", "plot", "compare", "calibrate"].contains(&account.kind)
+    !["table", "plot", "compare", "calibrate", "export"].contains(&account.kind)
 }
 
 pub(super) fn describe(account: &Account) -> Option<String> {
     let it = &account.settings;
     let sentence = match account.kind {
-        "table" | "plot" => return None,
+        "table" | "plot" | "export" => return None,
         "load" => Some(load(it)),
         "simulate" => it
             .say("/signal/type")
@@ -33,6 +33,7 @@ pub(super) fn describe(account: &Account) -> Option<String> {
         }
         "train" => Some(train(it)),
         "evaluate" => Some(evaluate(account)),
+        "select" => Some(super::selection::describe(it)),
         "compare" => Some(compare(it)),
         "calibrate" => Some(calibrate(it)),
         kind => super::features::describe(kind, it),

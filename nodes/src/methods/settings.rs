@@ -75,7 +75,7 @@ fn is_set(value: &Value) -> bool {
 }
 
 /// As "a, b and c".
-pub(super) fn list(words: &[String], joint: &str) -> String {
+pub(crate) fn list(words: &[String], joint: &str) -> String {
     match words {
         [rest @ .., last] if !rest.is_empty() => format!("{} {joint} {last}", rest.join(", ")),
         _ => words.concat(),

@@ -8,9 +8,11 @@ mod samples;
 mod signals;
 mod table;
 mod typeset;
+mod winners;
 
 pub(crate) use calibrate::Calibrate;
 pub(crate) use compare::Compare;
+pub(crate) use focus::check_values;
 use labsweep_engine::Report;
 use labsweep_report::table::Table as Laid;
 pub(crate) use plot::Plot;

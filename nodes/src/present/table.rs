@@ -12,10 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use super::focus::{Focus, Shown, check_kind, check_unused};
 use super::typeset::Typeset;
+use super::winners::Winners;
 use super::{presents_a_sweep, samples};
-use crate::facts::{METRIC, RANKED};
+use crate::facts::{CHOSEN, METRIC, RANKED};
 use crate::value::Stored;
-use crate::value::scores::Scored;
+use crate::value::scores::{Scored, Winner};
 
 /// Lays the scores of a sweep out as a table, with mean ± SD over repeats and folds.
 ///
@@ -25,7 +26,8 @@ use crate::value::scores::Scored;
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Table {
-    /// What the cells hold. By default `scores`, or `samples` if the input is data.
+    /// What the cells hold. By default `scores`; `samples` if the input is data; and `winners` if
+    /// it is a `select` and no axis is placed.
     kind: Option<Content>,
     /// The axes down the side, outermost first. `metric`, `part` and `class` count as axes.
     rows: Vec<String>,
@@ -55,6 +57,8 @@ pub struct Table {
 enum Content {
     /// The metrics that `evaluate` scored.
     Scores,
+    /// What a `select` chose in each repeat and fold, with its scores, and then their means.
+    Winners,
     /// Each class against the rest: by default its sensitivity, specificity, precision and F1.
     PerClass,
     /// How often each class was taken for each other, summed over repeats and folds.
@@ -66,8 +70,14 @@ enum Content {
 }
 
 impl Table {
-    fn content(&self, input_is_scores: bool) -> Content {
-        self.kind.unwrap_or(if input_is_scores { Content::Scores } else { Content::Samples })
+    fn content(&self, input_is_scores: bool, is_chosen: bool) -> Content {
+        self.kind.unwrap_or(match input_is_scores {
+            true if is_chosen && self.rows.is_empty() && self.columns.is_empty() => {
+                Content::Winners
+            }
+            true => Content::Scores,
+            false => Content::Samples,
+        })
     }
 
     fn class_metrics(&self) -> Vec<Metric> {
@@ -114,9 +124,13 @@ impl Node for Table {
 
     fn check(&self, check: &mut Check) -> Facts {
         let inputs = check.inputs(&[&[Kind::Scores], Kind::DATASETS].concat());
-        let content = self.content(inputs[0].kind == Kind::Scores);
+        let is_chosen = inputs[0].get(CHOSEN).is_some();
+        let content = self.content(inputs[0].kind == Kind::Scores, is_chosen);
+        if content == Content::Winners && !is_chosen && check.is_wired() {
+            check.refuse("kind", "nothing has picked a winner", "name a `select` as the input");
+        }
         let (kinds, task, own): (&[Kind], _, &[&str]) = match content {
-            Content::Scores => (&[Kind::Scores], None, &["metric", "part"]),
+            Content::Scores | Content::Winners => (&[Kind::Scores], None, &["metric", "part"]),
             Content::PerClass => {
                 (&[Kind::Scores], Some("classification"), &["metric", "part", CLASS])
             }
@@ -131,8 +145,8 @@ impl Node for Table {
         let placed =
             [("rows", &self.rows[..]), ("columns", &self.columns), ("best_per", &self.best_per)];
         self.focus.check(check, &inputs, &placed, Some(own));
-        self.shown.check(check, &inputs, content == Content::Scores);
-        if matches!(content, Content::Scores | Content::PerClass) {
+        self.shown.check(check, &inputs, matches!(content, Content::Scores | Content::Winners));
+        if matches!(content, Content::Scores | Content::Winners | Content::PerClass) {
             self.check_metrics(check, content, &inputs);
         } else {
             let is_matrix = content == Content::Confusion;
@@ -157,9 +171,10 @@ impl Node for Table {
 
     fn run(&self, task: &Context) -> Result<Output> {
         self.focus.run(task, &self.shown.part, |gathered, selection| {
-            let content = self.content(task.input().get(Scored::NAME).is_some());
+            let has = |name| task.input().get(name).is_some();
+            let content = self.content(has(Scored::NAME), has(Winner::NAME));
             let caption = match content {
-                Content::Scores => None,
+                Content::Scores | Content::Winners => None,
                 Content::PerClass => Some("Each class against the rest"),
                 Content::Confusion => Some("Confusion matrix"),
                 Content::Samples => Some("Number of samples"),
@@ -175,22 +190,26 @@ impl Node for Table {
                 top: self.top,
                 ..self.typeset.pivot(&self.focus, selection, caption)
             };
+            let winners = Winners::read(task, &gathered)?;
+            let scores = || gathered.scores(task, &self.shown.metrics);
             let tables = match content {
-                Content::Scores => pivot.tables(&gathered.scores(task, &self.shown.metrics)?),
+                Content::Scores => pivot.tables(&scores()?)?,
+                Content::Winners => winners.tables(&pivot, &scores()?)?,
                 Content::PerClass => {
-                    pivot.per_class(&gathered.predictions(task)?, &self.class_metrics())
+                    pivot.per_class(&gathered.predictions(task)?, &self.class_metrics())?
                 }
-                Content::Confusion => pivot.confusion(&gathered.predictions(task)?),
-                Content::Samples => pivot.samples(&samples::tallies(task, &gathered)?),
+                Content::Confusion => pivot.confusion(&gathered.predictions(task)?)?,
+                Content::Samples => pivot.samples(&samples::tallies(task, &gathered)?)?,
                 Content::Ranking => pivot.ranking(&gathered.read(|_, artifact| {
                     ensure!(artifact.get(Ranking::NAME).is_some(), "its input is no `rank` node");
                     let (ranking, about) =
                         (Ranking::read(task, artifact)?, About::read(task, artifact)?);
                     let leakage = ranking.leakage;
                     Ok(vec![(ranking, leakage, about.simulated)])
-                })?),
+                })?)?,
             };
-            let report = self.typeset.report(tables?, content == Content::Samples)?;
+            let tables = winners.explain(&pivot, tables);
+            let report = self.typeset.report(tables, content == Content::Samples)?;
             Ok(Output { report, ..Output::default() })
         })
     }

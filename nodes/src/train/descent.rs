@@ -22,7 +22,7 @@ pub struct Descent {
     pub early_stopping: Option<EarlyStopping>,
     /// A network's passes over the training samples.
     #[schemars(range(min = 1, max = 1_000_000))]
-    epochs: u32,
+    pub epochs: u32,
     /// The samples in each update of a network.
     #[schemars(range(min = 1))]
     batch_size: usize,

@@ -130,7 +130,9 @@ impl Folds {
 impl Fold {
     fn of(train: &Dataset, fold: usize, folds: usize, seed: u64) -> Result<Self> {
         let rule = Rule::Fold { folds, fold, into: "held" };
-        let parts = Split { rule, seed, stratify: true, allow_leakage: false }.divide(train)?.parts;
+        let parts = Split { rule, seed, stratify: true, allow_leakage: false, rejoined: None }
+            .divide(train)?
+            .parts;
         let those = |is_train: Option<bool>| -> Vec<_> {
             let is_such = |&at: &usize| parts[at].as_ref().map(|it| it.is_train()) == is_train;
             (0..parts.len()).filter(is_such).collect()

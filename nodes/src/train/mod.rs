@@ -2,6 +2,7 @@
 
 mod descent;
 mod examples;
+mod exported;
 mod folds;
 mod predictor;
 mod transform;
@@ -11,19 +12,22 @@ use std::collections::BTreeMap;
 use anyhow::{Context as _, Result, ensure};
 use labsweep_classical as classical;
 use labsweep_data::{Label, Lineage, Parts, Shape, TRAIN, Targets, VALIDATION};
-use labsweep_engine::{Artifact, Check, Context, Cost, Facts, Kind, Node, Output, Report, Rows};
+use labsweep_engine::{
+    Artifact, Check, Context, Cost, Facts, Fitting, Kind, Node, Output, Report, Rounds, Rows,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
 use self::descent::Descent;
 use self::examples::View;
 pub(crate) use self::examples::{Legend, Samples, classes_of};
+pub(crate) use self::exported::safetensors;
 pub(crate) use self::folds::Folds;
 use self::predictor::Learner;
 pub(crate) use self::predictor::Predictor;
 pub(crate) use self::transform::Scale;
 use self::transform::Transform;
-use crate::facts::{HELD_OUT, MAPPED, TASK, TRANSFORMED};
+use crate::facts::{HELD_OUT, MAPPED, REJOINED, TASK, TRANSFORMED};
 use crate::host::Host;
 use crate::value::Stored;
 use crate::value::dataset::{self, Ends, Ids};
@@ -195,12 +199,29 @@ impl Node for Train {
         self.is_network().then_some("epochs")
     }
 
+    fn adapt(&self, fitting: Fitting) -> Option<serde_json::Value> {
+        self.lasting(fitting.rounds)
+    }
+
+    fn input_fitting(&self, own: Fitting) -> Fitting {
+        Fitting { rounds: Rounds::AsWritten, ..own }
+    }
+
+    fn keep(&self, output: &Artifact, task: &Context) -> Result<Artifact> {
+        Ok(Legend::read(task, output)?.alone())
+    }
+
     fn check(&self, check: &mut Check) -> Facts {
         let facts = check.input(&[Kind::Series, Kind::Table]);
         self.check_model(facts.kind, check);
         let has_validation = facts.all(HELD_OUT).any(|part| part == VALIDATION);
         if self.stops_early() && !has_validation && check.is_wired() {
-            let hint = "hold one out in `split`, as in `parts: {validation: 0.15, test: 0.15}`";
+            let hint = match facts.all(REJOINED).any(|part| part == VALIDATION) {
+                true => {
+                    "a refit has none: put a `select` with `over: []` right before the `export`, which refits for the epochs that were best"
+                }
+                false => "hold one out in `split`, as in `parts: {validation: 0.15, test: 0.15}`",
+            };
             check.refuse("early_stopping", "early stopping needs a `validation` part", hint);
         }
         if self.class_weights.is_some() && self.task == Task::Regression {

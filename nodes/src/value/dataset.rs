@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Stored;
 
+/// The metadata that says what is amiss with a sample that was kept all the same.
+pub const FLAG: &str = "flag";
 const NUMBERS: &str = "numbers";
 const _: () = assert!(cfg!(target_endian = "little"), "numbers are stored as they lie in memory");
 
@@ -102,6 +104,19 @@ pub fn change(task: &Context, apply: impl FnOnce(&mut Dataset) -> Result<()>) ->
     let mut data = read(task, task.input())?;
     apply(&mut data)?;
     Ok(write(data).into())
+}
+
+/// Gives samples a reason under [`FLAG`], unless they have one.
+pub fn flag(data: &mut Dataset, reasons: Vec<Option<String>>) {
+    if reasons.iter().any(Option::is_some) {
+        let earlier = |at: usize| {
+            data.metadata.get(FLAG).map(|it| it[at].clone()).filter(|it| !it.is_empty())
+        };
+        let flags =
+            reasons.into_iter().enumerate().map(|(at, it)| earlier(at).or(it).unwrap_or_default());
+        let flags = flags.collect();
+        data.metadata.insert(FLAG.to_owned(), flags);
+    }
 }
 
 /// The samples that a node may be fitted on: those in `train`, or all if it is allowed to leak.

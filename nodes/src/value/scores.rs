@@ -28,6 +28,37 @@ impl Stored for Behind {
     const NAME: &'static str = "scored predictions";
 }
 
+/// The epoch that early stopping chose for the model that was scored, if it chose one.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct BestEpoch(pub u32);
+
+impl Stored for BestEpoch {
+    const NAME: &'static str = "best epoch";
+}
+
+/// Is there if a part was held out as the later stretch of its recordings.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct InTime;
+
+impl Stored for InTime {
+    const NAME: &'static str = "in time";
+}
+
+/// What a `select` adds to the scores of the point that it picked.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Winner {
+    /// The axes that it uses, each with its label.
+    pub point: Vec<(String, String)>,
+    pub metric: Metric,
+    /// How many points were tried.
+    pub among: usize,
+    pub refitted: bool,
+}
+
+impl Stored for Winner {
+    const NAME: &'static str = "winner";
+}
+
 /// The scores of each part of one point, with the predictions behind them.
 pub fn with_predictions(
     task: &Context,

@@ -1,6 +1,8 @@
 # Every node type, and each way in which it computes, on the aptasensor example's recordings.
 seed: 1
 sweep:
+  hidden: {from: 1, to: 30, integer: true}
+  search: {cases: {TPE: {type: tpe, trials: 12}, Halving: {type: halving, trials: 4, cuts: 1}}}
   resampling: [linear, cubic, pchip, previous, mean]
   smoothing: [savitzky-golay, moving-average, median, gaussian]
   flattening: [polynomial, modpoly, als, rubber-band]
@@ -74,3 +76,9 @@ nodes:
   by_amount: {type: rank, input: level, method: rrelieff}
   by_model: {type: rank, input: sorter, method: permutation}
   ranking: {type: table, input: by_class, kind: ranking}
+  inner: {type: split, input: parts, parts: {validation: 0.3}}
+  tried: {type: train, input: inner, task: classification, model: {type: gru, hidden: $hidden}, epochs: 4}
+  judged: {type: evaluate, input: tried}
+  best: {type: select, input: judged, over: hidden, search: $search}
+  winners: {type: table, input: best}
+  final: {type: export, input: best, refit: true}

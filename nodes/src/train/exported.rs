@@ -1,0 +1,37 @@
+//! What a `train` node does for a refit or a search, and what it hands to an export.
+
+use anyhow::Result;
+use labsweep_engine::{Artifact, Context, Rounds};
+use serde_json::{Value, json};
+
+use super::{Legend, Predictor, Train};
+use crate::value::Stored;
+
+impl Train {
+    /// The parameters that make it train for so long.
+    pub(super) fn lasting(&self, rounds: Rounds) -> Option<Value> {
+        let epochs = u64::from(self.descent.epochs);
+        match rounds {
+            _ if !self.is_network() => None,
+            Rounds::AsWritten => None,
+            Rounds::DividedBy(divisor) => Some(json!({"epochs": epochs.div_ceil(divisor)})),
+            Rounds::Exactly(epochs) => Some(json!({"epochs": epochs, "early_stopping": null})),
+        }
+    }
+}
+
+/// The weights of a model, if it is a network.
+pub(crate) fn safetensors(task: &Context, model: &Artifact) -> Result<Option<Vec<u8>>> {
+    let Predictor::Network(network, standard, _) = Predictor::read(task, model)? else {
+        return Ok(None);
+    };
+    let (settings, legend) = (Train::behind(task, model)?, Legend::read(task, model)?);
+    let about = json!({
+        "model": settings.model,
+        "classes": legend.classes.iter().map(|class| &class.text).collect::<Vec<_>>(),
+        "mean": standard.mean,
+        "sd": standard.sd,
+        "transform": settings.transform,
+    });
+    Ok(Some(network.to_safetensors(about.to_string())))
+}

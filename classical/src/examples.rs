@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure, require_positive};
 use crate::matrix::{Matrix, View};
+use crate::simd::vectorized;
 
 /// Squares of larger values, summed, would overflow.
 const LARGEST: f64 = 1e100;
@@ -219,5 +220,11 @@ impl Classes<'_> {
 
 fn all_usable(values: &[f64]) -> bool {
     // Without an early exit, the loop is vectorised.
-    values.iter().fold(true, |usable, value| usable & (value.abs() <= LARGEST))
+    vectorized!({
+        let mut usable = true;
+        for value in values {
+            usable &= value.abs() <= LARGEST;
+        }
+        usable
+    })
 }

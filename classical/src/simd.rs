@@ -1,16 +1,55 @@
 //! Loops over slices, compiled for the widest vectors that the processor has.
 
+use aligned_vec::{AVec, ConstAlign};
+
+/// It starts on a cache line, so that no vector lies across two.
+pub(crate) type Aligned<T> = AVec<T, ConstAlign<64>>;
+
+pub(crate) fn aligned<T: Copy>(value: T, count: usize) -> Aligned<T> {
+    AVec::from_iter(64, std::iter::repeat_n(value, count))
+}
+
 /// Compiles `$body` once for each instruction set and runs the best. What it calls must be
 /// `#[inline(always)]` to be compiled for that set too.
 macro_rules! vectorized {
-    ($body:expr) => {
-        pulp::Arch::new().dispatch($crate::simd::once(
+    (@on $simd:ident, $body:expr) => {
+        $simd.vectorize($crate::simd::once(
             #[inline(always)]
             || $body,
         ))
     };
+    (|$simd:ident| $body:expr) => {
+        match pulp::Arch::new() {
+            #[cfg(target_arch = "x86_64")]
+            pulp::Arch::V4($simd) => vectorized!(@on $simd, $body),
+            #[cfg(target_arch = "x86_64")]
+            pulp::Arch::V3($simd) => vectorized!(@on $simd, $body),
+            #[cfg(target_arch = "aarch64")]
+            pulp::Arch::Neon($simd) => vectorized!(@on $simd, $body),
+            _ => {
+                let $simd = pulp::Scalar::new();
+                $body
+            }
+        }
+    };
+    ($body:expr) => {
+        vectorized!(|_simd| $body)
+    };
 }
 pub(crate) use vectorized;
+
+/// The vector that starts at `at`.
+#[inline(always)]
+pub(crate) fn load<V: bytemuck::Pod, T: bytemuck::Pod>(values: &[T], at: usize) -> V {
+    let values = &values[at..][..size_of::<V>() / size_of::<T>()];
+    bytemuck::pod_read_unaligned(bytemuck::cast_slice(values))
+}
+
+#[inline(always)]
+pub(crate) fn store<V: bytemuck::Pod, T: bytemuck::Pod>(vector: V, values: &mut [T], at: usize) {
+    let values = &mut values[at..][..size_of::<V>() / size_of::<T>()];
+    bytemuck::cast_slice_mut(values).copy_from_slice(bytemuck::bytes_of(&vector));
+}
 
 /// Makes a closure `FnOnce` only. Any other would be called through a shim that is not inlined.
 #[inline(always)]
@@ -32,7 +71,13 @@ fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
             }
         }
         // Left to see the sum of the lanes, the compiler splits the loop above into narrow vectors.
-        total = std::hint::black_box(sums).iter().sum();
+        let mut sums = std::hint::black_box(sums);
+        for half in [8, 4, 2, 1] {
+            for lane in 0..half {
+                sums[lane] += sums[lane + half];
+            }
+        }
+        total = sums[0];
     }
     for (&a, &b) in a_rest.iter().zip(b_rest) {
         total += term(a, b);

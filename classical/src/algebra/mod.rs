@@ -1,10 +1,12 @@
 //! Linear algebra that can be cancelled, and shared among cores without changing its result.
 
+mod cholesky;
+mod panel;
 mod spectrum;
 mod tridiagonal;
 
+pub(crate) use self::cholesky::Cholesky;
 pub(crate) use self::spectrum::Spectrum;
-pub(crate) use self::tridiagonal::Tridiagonal;
 use crate::Host;
 use crate::error::{Result, ensure};
 use crate::matrix::{Matrix, View};
@@ -12,7 +14,7 @@ use crate::product::{Factor, multiply_onto};
 
 /// Time grows with its cube, and memory with its square.
 const MAX_ORDER: usize = 10_000;
-const BLOCK: usize = 192;
+const BLOCK: usize = 256;
 const DEPTH: usize = 2048;
 
 pub(crate) fn product(a: Factor, b: Factor, host: &dyn Host) -> Result<Matrix> {

@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
-use super::Tridiagonal;
-use super::tridiagonal::Panel;
+use super::panel::Panel;
+use super::tridiagonal::Tridiagonal;
 use crate::Host;
 use crate::error::{Result, ensure};
 use crate::matrix::{Matrix, View};
@@ -62,7 +62,7 @@ impl Spectrum {
         let factors: Vec<_> =
             self.values.iter().map(|&it| if it > floor { f(it) } else { 0.0 }).collect();
         let planes = || self.steps.iter().cloned().flatten();
-        self.form.transform(rows, host, |_, panel| {
+        self.form.transform(rows, host, |panel| {
             vectorized!({
                 for (plane, &[cos, sin]) in planes().zip(&self.angles) {
                     rotate(panel, plane, cos, sin);

@@ -1,25 +1,22 @@
 //! A symmetric matrix as `Q T Qᵀ`, with `T` tridiagonal, by Householder's reflections.
-//!
-//! In that form `(G + αI)⁻¹` is cheap for any number of `α`. `Q` is never written out.
+//! `Q` is never written out.
 
+use pulp::Simd;
+
+use super::panel::{LANES, Panel, gather, scatter};
 use crate::Host;
 use crate::error::Result;
 use crate::matrix::{Matrix, View};
-use crate::simd::{add_scaled, dot, vectorized};
+use crate::simd::{add_scaled, aligned, dot, load, store, vectorized};
 
-const LANES: usize = 32;
-
-/// Vectors side by side, so that whatever is done to one is vectorised.
-pub(super) type Panel = [[f64; LANES]];
-
-pub(crate) struct Tridiagonal {
+pub(super) struct Tridiagonal {
     /// Row `i` starts with a `v` of `i` values, which reflects by `I − vvᵀ`.
     reflectors: Matrix,
-    pub(super) diagonal: Vec<f64>,
+    pub diagonal: Vec<f64>,
     /// Entry `i` joins `i − 1` and `i`. The first is 0.
-    pub(super) beside: Vec<f64>,
+    pub beside: Vec<f64>,
     /// The matrix was divided by this, so that no square overflows.
-    pub(super) unit: f64,
+    pub unit: f64,
 }
 
 impl Tridiagonal {
@@ -56,76 +53,22 @@ impl Tridiagonal {
         Ok(Self { reflectors: matrix, diagonal, beside, unit })
     }
 
-    /// `(G + αI)⁻¹ b` for each `α`, and within it for each row `b`.
-    pub fn solve(&self, alphas: &[f64], rows: View, host: &dyn Host) -> Result<Matrix> {
-        let repeated = rows.values.repeat(alphas.len());
-        let factors: Vec<_> = alphas.iter().map(|&alpha| self.factor(alpha)).collect();
-        self.transform(View::new(&repeated, rows.width), host, |first, panel| {
-            for (lane, row) in (first..alphas.len() * rows.height()).take(LANES).enumerate() {
-                let (factors, mut carried) = (&factors[row / rows.height()], 0.0);
-                for (values, [ratio, inverse]) in panel.iter_mut().zip(factors) {
-                    carried = values[lane] - ratio * carried;
-                    values[lane] = carried * inverse;
-                }
-                carried = 0.0;
-                for (values, [ratio, _]) in panel.iter_mut().zip(factors).rev() {
-                    values[lane] -= carried;
-                    carried = ratio * values[lane];
-                }
-            }
-        })
-    }
-
-    /// `bᵀ(G + αI)⁻¹b`, with a column for each `α` and a row for each row `b`. Without rows, those
-    /// of the identity are taken.
-    pub fn quadratics(
-        &self,
-        alphas: &[f64],
-        rows: Option<View>,
-        host: &dyn Host,
-    ) -> Result<Matrix> {
-        let order = self.diagonal.len();
-        let factors: Vec<_> = alphas.iter().map(|&alpha| self.factor(alpha)).collect();
-        let mut out = Matrix::zeros(rows.map_or(order, View::height), alphas.len());
-        host.map(out.values.chunks_mut(LANES * alphas.len()).enumerate(), |(block, out)| {
-            let members = block * LANES..block * LANES + out.len() / alphas.len();
-            let mut panel = vec![[0.0; LANES]; order];
-            match rows {
-                Some(rows) => gather(rows.slice(members), &mut panel),
-                None => members.for_each(|at| panel[at][at % LANES] = 1.0),
-            }
-            self.reflect((1..order).rev(), &mut panel);
-            for (column, factors) in factors.iter().enumerate() {
-                let (mut carried, mut sums) = ([0.0; LANES], [0.0; LANES]);
-                vectorized!(for (values, &[ratio, inverse]) in panel.iter().zip(factors) {
-                    for lane in 0..LANES {
-                        carried[lane] = values[lane] - ratio * carried[lane];
-                        sums[lane] += carried[lane] * carried[lane] * inverse;
-                    }
-                });
-                out.chunks_mut(alphas.len()).zip(sums).for_each(|(row, sum)| row[column] = sum);
-            }
-            Ok(())
-        })?;
-        Ok(out)
-    }
-
-    /// `Q change(Qᵀb)` for each row `b`. `change` is also told the first row in its panel.
-    pub(super) fn transform(
+    /// `Q change(Qᵀb)` for each row `b`.
+    pub fn transform(
         &self,
         rows: View,
         host: &dyn Host,
-        change: impl Fn(usize, &mut Panel) + Sync,
+        change: impl Fn(&mut Panel) + Sync,
     ) -> Result<Matrix> {
         let (order, mut out) = (rows.width, rows.to_matrix());
-        host.map(out.values.chunks_mut(LANES * order).enumerate(), |(block, rows)| {
-            let mut panel = vec![[0.0; LANES]; order];
+        host.map(out.values.chunks_mut(LANES * order), |rows| {
+            let mut panel = aligned([0.0; LANES], order);
             gather(View::new(rows, order), &mut panel);
             self.reflect((1..order).rev(), &mut panel);
-            change(block * LANES, &mut panel);
+            change(&mut panel);
             self.reflect(1..order, &mut panel);
             for (lane, row) in rows.chunks_mut(order).enumerate() {
-                row.iter_mut().zip(&panel).for_each(|(value, values)| *value = values[lane]);
+                scatter(&panel, lane, row);
             }
             Ok(())
         })?;
@@ -133,38 +76,26 @@ impl Tridiagonal {
     }
 
     fn reflect(&self, reflectors: impl Iterator<Item = usize>, panel: &mut Panel) {
-        vectorized!(for at in reflectors {
-            let (reflector, mut sums) = (&self.reflectors.row(at)[..at], [0.0; LANES]);
-            for (values, &v) in panel.iter().zip(reflector) {
-                for lane in 0..LANES {
-                    sums[lane] = values[lane].mul_add(v, sums[lane]);
-                }
-            }
-            // Hidden from the compiler, which would otherwise vectorise along the panel.
-            for (values, &v) in panel.iter_mut().zip(reflector) {
-                let values = std::hint::black_box(values);
-                for lane in 0..LANES {
-                    values[lane] = sums[lane].mul_add(-v, values[lane]);
-                }
-            }
+        vectorized!(|simd| for at in reflectors {
+            reflect(simd, &self.reflectors.row(at)[..at], panel);
         });
-    }
-
-    /// `T + αI` as `L D Lᵀ`: for each row, the entry of `L` beside the diagonal, and `1 / D`.
-    fn factor(&self, alpha: f64) -> Vec<[f64; 2]> {
-        let mut pivot = 1.0;
-        let row = |(diagonal, beside): (&f64, &f64)| {
-            let ratio = beside / pivot;
-            pivot = diagonal + alpha / self.unit - ratio * beside;
-            [ratio, 1.0 / (pivot * self.unit)]
-        };
-        self.diagonal.iter().zip(&self.beside).map(row).collect()
     }
 }
 
-fn gather(rows: View, panel: &mut Panel) {
-    for (lane, row) in rows.rows().enumerate() {
-        panel.iter_mut().zip(row).for_each(|(values, &value)| values[lane] = value);
+#[inline(always)]
+fn reflect<S: Simd>(simd: S, reflector: &[f64], panel: &mut Panel) {
+    let (mut sums, vectors) = ([simd.splat_f64s(0.0); LANES], LANES / S::F64_LANES);
+    for (values, &v) in panel.iter().zip(reflector) {
+        for (at, sum) in sums[..vectors].iter_mut().enumerate() {
+            *sum = simd.mul_add_e_f64s(load(values, at * S::F64_LANES), simd.splat_f64s(v), *sum);
+        }
+    }
+    // Backwards, so that it starts with what is still in the first cache.
+    for (values, &v) in panel.iter_mut().zip(reflector).rev() {
+        for (at, &sum) in sums[..vectors].iter().enumerate() {
+            let at = at * S::F64_LANES;
+            store(simd.mul_add_e_f64s(sum, simd.splat_f64s(-v), load(values, at)), values, at);
+        }
     }
 }
 

@@ -1,14 +1,17 @@
 //! The search for many features: a product in single precision bounds every distance, and only the
 //! samples that those bounds cannot rule out are measured exactly.
 
+use std::ops::Range;
+
 use super::Nearest;
 use crate::Host;
 use crate::error::Result;
 use crate::matrix::{Matrix, View};
-use crate::product::multiply;
-use crate::simd::{squared_distance, vectorized};
+use crate::product::multiply_onto;
+use crate::simd::{add_scaled, squared_distance, vectorized};
 
 const SAMPLES_PER_PRODUCT: usize = 512;
+const FEATURES_PER_PRODUCT: usize = 256;
 const RUN: usize = 32;
 /// Covers what underflows in single precision.
 const SLACK: f32 = 1e-30;
@@ -17,12 +20,6 @@ pub(super) struct Sieve<'a> {
     exact: View<'a>,
     centre: Vec<f64>,
     scale: f64,
-    rounded: Rounded,
-}
-
-/// Rows that are centred, scaled and rounded, and their squared lengths.
-struct Rounded {
-    rows: Matrix<f32>,
     squares: Vec<f32>,
 }
 
@@ -37,29 +34,65 @@ impl<'a> Sieve<'a> {
     pub fn new(exact: View<'a>) -> Self {
         // Any centre and scale give true bounds; these make them tight.
         let judges = || exact.rows().step_by(exact.height().div_ceil(32));
-        let centre =
-            View::new(&judges().flatten().copied().collect::<Vec<_>>(), exact.width).means();
+        let mut centre = vec![0.0; exact.width];
+        judges().for_each(|row| add_scaled(&mut centre, 1.0 / judges().len() as f64, row));
         let radius = judges().map(|row| squared_distance(row, &centre)).fold(0.0, f64::max).sqrt();
         let scale = if radius > 0.0 { 1.0 / radius } else { 1.0 };
-        Self { exact, rounded: Rounded::new(exact, &centre, scale), centre, scale }
+        let mut sieve = Self { exact, centre, scale, squares: Vec::new() };
+        sieve.squares = sieve.squares(exact);
+        sieve
+    }
+
+    /// The squared lengths of rows once they are centred and scaled.
+    fn squares(&self, rows: View) -> Vec<f32> {
+        let square = |row| {
+            let square = vectorized!(squared_distance(row, &self.centre)) * self.scale * self.scale;
+            // A row that could overflow gets no bounds.
+            if square < 1e36 { square as f32 } else { f32::NAN }
+        };
+        rows.rows().map(square).collect()
+    }
+
+    /// Some features of these rows: centred, scaled and rounded.
+    fn round<'b>(
+        &self,
+        rows: View,
+        features: Range<usize>,
+        out: &'b mut Vec<f32>,
+    ) -> View<'b, f32> {
+        let (centre, scale) = (&self.centre[features.clone()], self.scale);
+        out.resize(rows.height() * features.len(), 0.0);
+        vectorized!(for (rounded, row) in out.chunks_exact_mut(features.len()).zip(rows.rows()) {
+            for ((rounded, value), centre) in
+                rounded.iter_mut().zip(&row[features.start..]).zip(centre)
+            {
+                *rounded = ((value - centre) * scale) as f32;
+            }
+        });
+        View::new(out, features.len())
     }
 
     pub fn search(&self, queries: View, k: usize, host: &dyn Host) -> Result<Vec<Nearest>> {
-        let rounded = Rounded::new(queries, &self.centre, self.scale);
+        let (own_squares, mut left, mut right) = (self.squares(queries), Vec::new(), Vec::new());
         // A squared distance is wrong by less than this share of the two squared lengths.
         let error = (queries.width + 16) as f32 * f32::EPSILON;
         let new_list = |_| Shortlist { upper_bounds: Nearest::new(k), candidates: Vec::new() };
         let mut lists: Vec<_> = queries.rows().map(new_list).collect();
-        let stride = SAMPLES_PER_PRODUCT.min(self.rounded.rows.height());
+        let stride = SAMPLES_PER_PRODUCT.min(self.exact.height());
         let mut products = Matrix::zeros(queries.height(), stride);
         for first in (0..self.exact.height()).step_by(stride) {
-            host.check()?;
             let block = first..self.exact.height().min(first + stride);
-            let samples = self.rounded.rows.view().slice(block.clone()).transposed();
-            multiply(rounded.rows.view().into(), samples, &mut products.values, stride);
-            let squares = &self.rounded.squares[block];
+            // Rounding again for each product costs less than the memory to keep the result.
+            for start in (0..queries.width).step_by(FEATURES_PER_PRODUCT) {
+                host.check()?;
+                let features = start..queries.width.min(start + FEATURES_PER_PRODUCT);
+                let a = self.round(queries, features.clone(), &mut left).into();
+                let b = self.round(self.exact.slice(block.clone()), features, &mut right);
+                multiply_onto(a, b.transposed(), &mut products.values, stride, start > 0);
+            }
+            let squares = &self.squares[block];
             vectorized!(for (query, list) in lists.iter_mut().enumerate() {
-                list.sift(rounded.squares[query], squares, products.row(query), first, error);
+                list.sift(own_squares[query], squares, products.row(query), first, error);
             });
         }
         let measure = |(list, query): (Shortlist, &[f64])| {
@@ -73,22 +106,6 @@ impl<'a> Sieve<'a> {
             Ok(nearest)
         };
         lists.into_iter().zip(queries.rows()).map(measure).collect()
-    }
-}
-
-impl Rounded {
-    fn new(exact: View, centre: &[f64], scale: f64) -> Self {
-        let mut rows = Matrix::zeros(exact.height(), exact.width);
-        let mut squares = Vec::with_capacity(exact.height());
-        vectorized!(for (rounded, row) in rows.rows_mut().zip(exact.rows()) {
-            for ((rounded, value), centre) in rounded.iter_mut().zip(row).zip(centre) {
-                *rounded = ((value - centre) * scale) as f32;
-            }
-            let square = (squared_distance(row, centre) * scale * scale) as f32;
-            // A row that could overflow gets no bounds.
-            squares.push(if square < 1e36 { square } else { f32::NAN });
-        });
-        Self { rows, squares }
     }
 }
 

@@ -2,21 +2,26 @@
 
 use super::{Affine, Centred};
 use crate::Host;
-use crate::algebra::{Spectrum, Tridiagonal, gram, is_wide, product};
-use crate::error::Result;
+use crate::algebra::{Cholesky, Spectrum, gram, is_wide, product};
+use crate::error::{Error, Result};
 use crate::matrix::{Matrix, View, unit_scales};
 use crate::simd::add_scaled;
 
 /// Without a penalty, directions are dropped whose singular value is under a millionth of the
 /// largest, as in scikit-learn. This is the square of that.
 const CUTOFF: f64 = 1e-12;
+/// The entries that the factors for several `α` may have at one time.
+const FACTORED_AT_ONCE: usize = 1 << 26;
 
 /// Minimises `‖y − Xw‖² + α‖w‖²`. If `α` is 0 and many `w` fit, it takes the shortest.
 pub(super) fn ridge(data: Centred, alpha: f64, host: &dyn Host) -> Result<Affine> {
     let x = data.x.view();
     let (mut gram, mut sides) = (gram(x, host)?, right_sides(&data, host)?);
     let floor = |spectrum: &Spectrum| if alpha > 0.0 { 0.0 } else { CUTOFF * spectrum.largest() };
-    let solution = if is_wide(x) {
+    let factor = if alpha > 0.0 { Cholesky::new(gram.view(), alpha, host)? } else { None };
+    let solution = if let Some(factor) = factor {
+        factor.solve(sides.view(), host)?
+    } else if is_wide(x) {
         let spectrum = Spectrum::new(gram, host)?;
         spectrum.apply(floor(&spectrum), |value| 1.0 / (value + alpha), sides.view(), host)?
     } else {
@@ -44,7 +49,7 @@ pub(crate) fn ridge_by_leaving_one_out(
     host: &dyn Host,
 ) -> Result<Affine> {
     data.x.change_columns(scales, |value, scale| value * scale);
-    let (x, outputs) = (data.x.view(), data.y.width);
+    let x = data.x.view();
     let total: f64 = data.roots.iter().map(|root| root * root).sum();
     let mut gram = gram(x, host)?;
     // Centring leaves `XXᵀ` a zero eigenvalue along `roots`, whose 1/α would drown the rest.
@@ -52,26 +57,26 @@ pub(crate) fn ridge_by_leaving_one_out(
     for (row, root) in gram.rows_mut().zip(&data.roots) {
         add_scaled(row, lift * root / total, &data.roots);
     }
-    let form = Tridiagonal::new(gram, host)?;
-    let solutions = form.solve(alphas, right_sides(&data, host)?.view(), host)?;
-    let quadratics = form.quadratics(alphas, (!is_wide(x)).then_some(x), host)?;
-    let solution = |at: usize| solutions.view().slice(at * outputs..(at + 1) * outputs);
+    let sides = right_sides(&data, host)?;
 
-    // Left out, a sample's residual is divided by one less its leverage. For wide data both have a
-    // factor of α, which cancels.
-    let mut best = (f64::INFINITY, 0);
-    for (at, alpha) in alphas.iter().enumerate() {
+    let attempt = |&alpha: &f64| {
+        let Some(factor) = Cholesky::new(gram.view(), alpha, host)? else { return Ok(None) };
+        let solution = factor.solve(sides.view(), host)?;
+        let quadratics = factor.quadratics((!is_wide(x)).then_some(x), host)?;
+        // Left out, a sample's residual is divided by one less its leverage. For wide data both
+        // have a factor of α, which cancels.
         let residuals = if is_wide(x) {
-            solution(at).to_transposed()
+            solution.view().to_transposed()
         } else {
-            let mut fitted = product(x.into(), solution(at).transposed(), host)?;
+            let mut fitted = product(x.into(), solution.view().transposed(), host)?;
             add_scaled(&mut fitted.values, -1.0, &data.y.values);
             fitted
         };
         let mut error = 0.0;
-        for (sample, residuals) in residuals.view().rows().enumerate() {
-            let (share, quadratic) =
-                (data.roots[sample].powi(2) / total, quadratics.row(sample)[at]);
+        for ((residuals, root), quadratic) in
+            residuals.view().rows().zip(&data.roots).zip(quadratics)
+        {
+            let share = root * root / total;
             let rest = if is_wide(x) {
                 quadratic - share / (lift + alpha)
             } else {
@@ -79,11 +84,19 @@ pub(crate) fn ridge_by_leaving_one_out(
             };
             error += residuals.iter().map(|residual| (residual / rest).powi(2)).sum::<f64>();
         }
-        if error < best.0 {
-            best = (error, at);
-        }
+        Ok(error.is_finite().then_some((error, solution)))
+    };
+    let mut attempts = Vec::new();
+    for alphas in alphas.chunks((2 * FACTORED_AT_ONCE / gram.values.len()).max(1)) {
+        attempts.extend(host.map(alphas, attempt)?.into_iter().flatten());
     }
-    let mut weights = weights(x, solution(best.1), host)?;
+    let (_, solution) = attempts.iter().min_by(|a, b| a.0.total_cmp(&b.0)).ok_or_else(|| {
+        Error::Data(
+            "no penalty gives a stable fit; it needs more samples, or milder `class_weights`"
+                .into(),
+        )
+    })?;
+    let mut weights = weights(x, solution.view(), host)?;
     weights.change_columns(scales, |weight, scale| weight * scale);
     Ok(data.with_weights(weights))
 }

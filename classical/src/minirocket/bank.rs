@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::convolve::{Channel, KERNELS, LANES, TAPS, count_above};
 use crate::error::Result;
 use crate::random::stream;
-use crate::simd::vectorized;
+use crate::simd::{aligned, vectorized};
 use crate::{Host, Inputs};
 
 const MAX_DILATIONS: usize = 32;
@@ -107,7 +107,7 @@ impl Bank {
         let widest = self.levels.last().map_or(1, |level| level.dilation);
         let channel = |channel| Channel::<LANES>::new(inputs, samples, channel, self.scale, widest);
         let mut channels: Vec<_> = (0..inputs.channels).map(channel).collect();
-        let (mut first, mut counts) = (0, Vec::new());
+        let (mut first, mut responses) = (0, aligned([0.0; LANES], STEPS_PER_RUN));
         for (at, level) in self.levels.iter().enumerate() {
             // Every other convolution leaves out the steps at which it reaches past an end, unless
             // the series is so short that none would be left.
@@ -118,17 +118,16 @@ impl Bank {
             });
             let windows = |kernel: usize| &windows[(at + kernel) % 2];
             let count = level.biases.len() / KERNELS.len();
-            counts.clear();
-            counts.resize(level.biases.len(), [0; LANES]);
+            let mut counts = aligned([0.0; LANES], level.biases.len());
             vectorized!(for channel in &mut channels {
                 channel.dilate(level.dilation);
             });
-            let mut responses = [[0.0; LANES]; STEPS_PER_RUN];
+
             for start in (0..inputs.steps(samples[0])).step_by(STEPS_PER_RUN) {
                 host.check()?;
                 let runs =
                     [0, 1].map(|kernel| Run::new(start..start + STEPS_PER_RUN, windows(kernel)));
-                vectorized!(for (kernel, counts) in counts.chunks_mut(count).enumerate() {
+                vectorized!(|simd| for (kernel, counts) in counts.chunks_mut(count).enumerate() {
                     let run = &runs[kernel % 2];
                     let responses = &mut responses[..run.steps.len()];
                     for (nth, &channel) in level.channels[kernel].iter().enumerate() {
@@ -137,18 +136,17 @@ impl Bank {
                     for (response, mask) in responses.as_flattened_mut().iter_mut().zip(&run.mask) {
                         *response += mask;
                     }
-                    count_above(responses, &level.biases[kernel * count..][..count], counts);
+                    count_above(simd, responses, &level.biases[kernel * count..][..count], counts);
                 });
             }
             for (lane, row) in rows.iter_mut().enumerate() {
-                let shares = [0, 1].map(|kernel| 1.0 / windows(kernel)[lane].len() as f64);
+                let lengths = [0, 1].map(|kernel| windows(kernel)[lane].len() as f32);
                 let kernels = row[first..].chunks_mut(count).zip(counts.chunks(count));
-                for (kernel, (features, counts)) in kernels.enumerate() {
+                vectorized!(for (kernel, (features, counts)) in kernels.enumerate() {
                     for (feature, counts) in features.iter_mut().zip(counts) {
-                        // Rounded, so that equal shares of unequal windows are equal.
-                        *feature = f64::from((f64::from(counts[lane]) * shares[kernel % 2]) as f32);
+                        *feature = f64::from(counts[lane] / lengths[kernel % 2]);
                     }
-                }
+                });
             }
             first += level.biases.len();
         }

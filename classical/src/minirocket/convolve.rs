@@ -5,7 +5,10 @@
 
 use std::ops::Range;
 
+use pulp::Simd;
+
 use crate::Inputs;
+use crate::simd::{Aligned, aligned, load, store};
 
 pub(super) const TAPS: usize = 9;
 /// The series that are transformed at once.
@@ -27,11 +30,11 @@ pub(super) const KERNELS: [[usize; 3]; 84] = {
 
 /// One channel of `N` series, step by step, between margins of zeros.
 pub(super) struct Channel<const N: usize> {
-    values: Vec<[f32; N]>,
+    values: Aligned<[f32; N]>,
     margin: usize,
     dilation: usize,
     /// For each step, the sum of the nine values under a kernel.
-    sums: Vec<[f32; N]>,
+    sums: Aligned<[f32; N]>,
 }
 
 impl<const N: usize> Channel<N> {
@@ -44,7 +47,7 @@ impl<const N: usize> Channel<N> {
         widest: usize,
     ) -> Self {
         let (steps, margin) = (inputs.steps(samples[0]), TAPS / 2 * widest);
-        let mut values = vec![[0.0; N]; steps + 2 * margin];
+        let mut values = aligned([0.0; N], steps + 2 * margin);
         for (lane, &sample) in samples.iter().enumerate() {
             let own = inputs.sample(sample)[channel..].iter().step_by(inputs.channels);
             values[margin..]
@@ -52,7 +55,7 @@ impl<const N: usize> Channel<N> {
                 .zip(own)
                 .for_each(|(at, it)| at[lane] = (it * scale) as f32);
         }
-        Self { values, margin, dilation: 0, sums: vec![[0.0; N]; steps] }
+        Self { values, margin, dilation: 0, sums: aligned([0.0; N], steps) }
     }
 
     #[inline(always)]
@@ -87,33 +90,46 @@ impl<const N: usize> Channel<N> {
 
 /// For each bias and series, adds the number of responses that are above the bias.
 #[inline(always)]
-pub(super) fn count_above(responses: &[[f32; LANES]], biases: &[f32], counts: &mut [[u32; LANES]]) {
-    for (biases, counts) in biases.chunks(4).zip(counts.chunks_mut(4)) {
+pub(super) fn count_above<S: Simd>(
+    simd: S,
+    responses: &[[f32; LANES]],
+    biases: &[f32],
+    counts: &mut [[f32; LANES]],
+) {
+    for (biases, counts) in biases.chunks(8).zip(counts.chunks_mut(8)) {
         match biases.len() {
-            1 => count_some::<1>(responses, biases, counts),
-            2 => count_some::<2>(responses, biases, counts),
-            3 => count_some::<3>(responses, biases, counts),
-            _ => count_some::<4>(responses, biases, counts),
+            1 => count_some::<S, 1>(simd, responses, biases, counts),
+            2 => count_some::<S, 2>(simd, responses, biases, counts),
+            3 => count_some::<S, 3>(simd, responses, biases, counts),
+            4 => count_some::<S, 4>(simd, responses, biases, counts),
+            5 | 6 => count_some::<S, 6>(simd, responses, biases, counts),
+            _ => count_some::<S, 8>(simd, responses, biases, counts),
         }
     }
 }
 
+/// For up to `B` biases, whose counts stay in registers.
 #[inline(always)]
-fn count_some<const B: usize>(
+fn count_some<S: Simd, const B: usize>(
+    simd: S,
     responses: &[[f32; LANES]],
     biases: &[f32],
-    out: &mut [[u32; LANES]],
+    out: &mut [[f32; LANES]],
 ) {
-    let (biases, out) = (&biases[..B], &mut out[..B]);
-    let mut counts: [[u32; LANES]; B] = std::array::from_fn(|at| out[at]);
-    for responses in responses {
-        // Hidden from the compiler, which would otherwise vectorise along the steps.
-        let responses = *std::hint::black_box(responses);
-        for at in 0..B {
-            for lane in 0..LANES {
-                counts[at][lane] += u32::from(responses[lane] > biases[at]);
+    let (mut limits, one) = ([simd.splat_f32s(0.0); B], simd.splat_f32s(1.0));
+    for (limit, &bias) in limits.iter_mut().zip(biases) {
+        *limit = simd.splat_f32s(bias);
+    }
+    for lane in (0..LANES).step_by(S::F32_LANES) {
+        let mut counts = [simd.splat_f32s(0.0); B];
+        for responses in responses {
+            for at in 0..B {
+                let is_above = simd.greater_than_f32s(load(responses, lane), limits[at]);
+                counts[at] = simd.select_f32s(is_above, simd.add_f32s(counts[at], one), counts[at]);
             }
         }
+        for (out, count) in out.iter_mut().zip(counts) {
+            store(simd.add_f32s(load(out, lane), count), out, lane);
+        }
     }
-    out.copy_from_slice(&counts);
 }

@@ -61,6 +61,7 @@ impl MiniRocket {
                 "`minirocket` needs series of {TAPS} steps or more, and the longest has {longest}"
             )
         })?;
+        ensure(count > 1, || "`minirocket` needs two samples or more".into())?;
         ensure(count * width <= MAX_VALUES, || {
             format!(
                 "{count} samples of {width} features are over {MAX_VALUES} values; lower `features`"

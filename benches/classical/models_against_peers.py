@@ -51,6 +51,7 @@ def mlp(*hidden: int) -> Settings:
 CASES = {
     "svm-small": Case(SVM, 200, 100, 20, 2),
     "svm-wide": Case(SVM, 416, 178, 4096, 2),
+    "svm-classes": Case(SVM | {"c": 100}, 310, 77, 250, 13),
     "svm-long": Case(SVM, 8000, 2000, 8, 7),
     "svm-large": Case(SVM, 5000, 1000, 200, 2),
     "svm-linear": Case(SVM | {"kernel": "linear"}, 3000, 1000, 30, 2),

@@ -35,7 +35,10 @@ impl Model {
         };
         let decomposition = |features: f64| {
             let (order, values) = (samples.min(features), samples * features);
-            (order * values * 2e-11 + order.powi(3) * 1e-10, 8.0 * values + 32.0 * order * order)
+            (
+                (order + 500.0) * values * 2e-11 + order.powi(3) * 1e-10,
+                8.0 * values + 32.0 * order * order,
+            )
         };
         let (seconds, bytes) = match self {
             Self::Svm(_) => {
@@ -45,7 +48,7 @@ impl Model {
             Self::Forest(forest) => trees(forest),
             Self::Tree(tree) => trees(&tree.as_forest()),
             Self::Knn(_) if size.features < 16 => (samples * features * 1e-6, 24.0 * values),
-            Self::Knn(_) => (samples * values * 2e-11, 20.0 * values),
+            Self::Knn(_) => (samples * values * 2e-11, 8.0 * values + 4e6),
             Self::Linear(linear) => match (linear.method, task) {
                 (LinearMethod::Lasso | LinearMethod::Logistic, _)
                 | (LinearMethod::Auto, Task::Classification) => {

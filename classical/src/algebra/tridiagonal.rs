@@ -65,7 +65,9 @@ impl Tridiagonal {
             let mut panel = aligned([0.0; LANES], order);
             gather(View::new(rows, order), &mut panel);
             self.reflect((1..order).rev(), &mut panel);
+            host.check()?;
             change(&mut panel);
+            host.check()?;
             self.reflect(1..order, &mut panel);
             for (lane, row) in rows.chunks_mut(order).enumerate() {
                 scatter(&panel, lane, row);

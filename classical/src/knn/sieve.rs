@@ -13,6 +13,8 @@ use crate::simd::{add_scaled, squared_distance, vectorized};
 const SAMPLES_PER_PRODUCT: usize = 512;
 const FEATURES_PER_PRODUCT: usize = 256;
 const RUN: usize = 32;
+/// A longer shortlist is measured at once, so that many ties cannot fill the memory.
+const LONGEST_LIST: usize = 256;
 /// Covers what underflows in single precision.
 const SLACK: f32 = 1e-30;
 
@@ -28,6 +30,7 @@ struct Shortlist {
     upper_bounds: Nearest,
     /// Lower bound and sample.
     candidates: Vec<(f32, u32)>,
+    measured: Nearest,
 }
 
 impl<'a> Sieve<'a> {
@@ -76,7 +79,11 @@ impl<'a> Sieve<'a> {
         let (own_squares, mut left, mut right) = (self.squares(queries), Vec::new(), Vec::new());
         // A squared distance is wrong by less than this share of the two squared lengths.
         let error = (queries.width + 16) as f32 * f32::EPSILON;
-        let new_list = |_| Shortlist { upper_bounds: Nearest::new(k), candidates: Vec::new() };
+        let new_list = |_| Shortlist {
+            upper_bounds: Nearest::new(k),
+            candidates: Vec::new(),
+            measured: Nearest::new(k),
+        };
         let mut lists: Vec<_> = queries.rows().map(new_list).collect();
         let stride = SAMPLES_PER_PRODUCT.min(self.exact.height());
         let mut products = Matrix::zeros(queries.height(), stride);
@@ -90,22 +97,19 @@ impl<'a> Sieve<'a> {
                 let b = self.round(self.exact.slice(block.clone()), features, &mut right);
                 multiply_onto(a, b.transposed(), &mut products.values, stride, start > 0);
             }
+            let is_last = block.end == self.exact.height();
             let squares = &self.squares[block];
-            vectorized!(for (query, list) in lists.iter_mut().enumerate() {
-                list.sift(own_squares[query], squares, products.row(query), first, error);
-            });
+            for (query, list) in lists.iter_mut().enumerate() {
+                host.check()?;
+                vectorized!({
+                    list.sift(own_squares[query], squares, products.row(query), first, error);
+                    if is_last || list.candidates.len() > LONGEST_LIST {
+                        list.measure(queries.row(query), self.exact);
+                    }
+                });
+            }
         }
-        let measure = |(list, query): (Shortlist, &[f64])| {
-            host.check()?;
-            let (mut nearest, reach) = (Nearest::new(k), list.reach());
-            vectorized!(for &(lower, sample) in &list.candidates {
-                if may_be_within(lower, reach) {
-                    nearest.offer(squared_distance(query, self.exact.row(sample as usize)), sample);
-                }
-            });
-            Ok(nearest)
-        };
-        lists.into_iter().zip(queries.rows()).map(measure).collect()
+        Ok(lists.into_iter().map(|list| list.measured).collect())
     }
 }
 
@@ -113,6 +117,16 @@ impl Shortlist {
     #[inline(always)]
     fn reach(&self) -> f32 {
         self.upper_bounds.reach() as f32 + SLACK
+    }
+
+    #[inline(always)]
+    fn measure(&mut self, query: &[f64], samples: View) {
+        let reach = self.reach();
+        for (lower, sample) in self.candidates.drain(..) {
+            if may_be_within(lower, reach) {
+                self.measured.offer(squared_distance(query, samples.row(sample as usize)), sample);
+            }
+        }
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! Classical models and target transforms through the `train` node.
 
-use crate::features::mean;
+use crate::features::{mean, number};
 use crate::lab::Lab;
 use crate::study::ran;
 
@@ -27,6 +27,25 @@ nodes:
     lab.write("a.csv", text);
     lab
 }
+
+#[test]
+fn every_classical_model_learns_what_it_is_for() {
+    let sweep = "sweep: {model: [MODELS, lda, naive-bayes]}".replace("MODELS", BOTH);
+    let scores = doses(&sweep, "task: classification, model: $model").show("scores");
+    assert_eq!(scores.len(), 9);
+    for row in scores.iter().filter(|row| row["model"] != "pls") {
+        assert_eq!(number(row, "accuracy"), 1.0, "{}", row["model"]);
+    }
+    let sweep = format!("sweep: {{model: [{BOTH}]}}");
+    let lab = doses(&sweep, "task: regression, model: $model, transform: {type: log, floor: 1}");
+    lab.edit("e.yaml", "input: net", "input: net, transformed: true");
+    lab.show("scores").iter().for_each(|row| assert!(number(row, "r2") > 0.95, "{row:?}"));
+
+    let lab = doses("", "task: regression, model: lda");
+    lab.call(&["check", "e.yaml"]).exits(2).says("`lda` does no regression");
+}
+
+const BOTH: &str = "svm, forest, knn, linear, pls, tree, minirocket";
 
 #[test]
 fn a_networks_settings_neither_rerun_nor_describe_the_other_cases_of_its_node() {

@@ -21,6 +21,7 @@ mod results;
 mod selecting;
 mod signals;
 mod stacking;
+mod studies;
 mod study;
 mod training;
 mod upkeep;

@@ -1,7 +1,6 @@
 """Times the engine through the binary: large plans, quick refusals and signals."""
 
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -9,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+CAP_MEMORY = ["sh", "-c", 'ulimit -v 976562 && exec "$@"', "sh"]  # 1 GB
 NOISE = "raw: {type: simulate, signal: {type: noise, samples: %d, length: %d}}"
 
 
@@ -28,10 +28,6 @@ def grid(points: int) -> str:
     return sweep(axes, "model: {type: mlp, hidden: $hidden}, l2: $l2, epochs: 1")
 
 
-def cap_memory() -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))
-
-
 class Bench:
     def __init__(self, binary: Path, folder: Path) -> None:
         self.binary = binary
@@ -40,11 +36,10 @@ class Bench:
     def start(self, command: str, text: str, capped: bool) -> subprocess.Popen[bytes]:
         (self.folder / "e.yaml").write_text(text)
         return subprocess.Popen(
-            [self.binary, command, "e.yaml"],
+            [*(CAP_MEMORY if capped else []), str(self.binary), command, "e.yaml"],
             cwd=self.folder,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            preexec_fn=cap_memory if capped else None,
         )
 
     def finish(self, name: str, child: subprocess.Popen[bytes], code: int) -> None:

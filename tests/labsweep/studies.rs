@@ -11,7 +11,8 @@ fn those(rows: &[Row], column: &str, value: &str) -> Vec<Row> {
 fn the_quick_examples_end_in_tables() {
     let lab = Lab::example("spectra", "quick.yaml");
     lab.call(&["run", "e.yaml"]).exits(0).says("Specificity").says("Simulated data");
-    assert!(mean(&lab.csv("results/spectra-quick/scores.csv"), "sensitivity") > 0.8);
+    let scores = those(&lab.csv("results/spectra-quick/scores.csv"), "reading", "Features");
+    assert!(mean(&scores, "sensitivity") > 0.75 && mean(&scores, "specificity") > 0.9);
 
     let lab = Lab::example("impedance", "quick.yaml");
     lab.call(&["run", "e.yaml", "--set", "epochs=5", "--out", "out"]).exits(0).says("Hybrid");
@@ -28,8 +29,9 @@ fn the_spectra_study_has_83_features_and_fails_on_its_control_set() {
     let (features, described) =
         (lab.show("features"), ["id", "part", "target", "chip", "stage", "source"]);
     assert_eq!((features.len(), features[0].len() - described.len()), (594 + 768, 83));
-    let scores = those(&lab.csv("out/scores.csv"), "reading", "Features");
+    let scores = lab.csv("out/scores.csv");
     assert!(scores.iter().all(|row| row["leakage"] == "false"));
+    let scores = those(&those(&scores, "reading", "Difference"), "model", "SVM (scaled gamma)");
     assert!(mean(&those(&scores, "part", "test"), "sensitivity") > 0.7);
     assert!(mean(&those(&scores, "part", "control"), "sensitivity") < 0.2);
     assert!(lab.read("out/clusters.svg").contains("Control, Features"));

@@ -11,6 +11,7 @@ mod results;
 mod session;
 mod setting;
 mod survey;
+mod watch;
 
 use std::process::ExitCode;
 

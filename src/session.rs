@@ -53,21 +53,25 @@ fn usual_memory() -> u64 {
     }
 }
 
+/// Makes Ctrl-C and SIGTERM cancel the runs that have these options. Call it once.
+pub fn begin(options: &Options) -> Result<(), Exit> {
+    // Reading and hashing large files draws on this pool.
+    let _ = rayon::ThreadPoolBuilder::new().num_threads(options.jobs).build_global();
+    let cancel = options.cancel.clone();
+    Ok(ctrlc::set_handler(move || {
+        cancel.store(true, Relaxed);
+        std::thread::sleep(GRACE);
+        Exit::Interrupted.report();
+        std::process::exit(INTERRUPTED.into());
+    })?)
+}
+
 /// Computes what the cache lacks, until it is done or the user stops it.
 pub fn run(
     project: &mut Project,
     options: &Options,
     results: Option<&Path>,
 ) -> Result<Outcome, Exit> {
-    // Reading and hashing large files draws on this pool. It can be set only once, which is enough.
-    let _ = rayon::ThreadPoolBuilder::new().num_threads(options.jobs).build_global();
-    let cancel = options.cancel.clone();
-    ctrlc::set_handler(move || {
-        cancel.store(true, Relaxed);
-        std::thread::sleep(GRACE);
-        Exit::Interrupted.report();
-        std::process::exit(INTERRUPTED.into());
-    })?;
     let mut display = Display::new();
     let journal = results.map(|folder| (project.name.as_str(), folder));
     let outcome =

@@ -7,6 +7,7 @@ mod column;
 pub mod combine;
 mod dataset;
 pub mod expression;
+pub mod forecast;
 pub mod leakage;
 mod lineage;
 pub mod normalize;

@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::{Coded, Ragged};
@@ -31,6 +32,22 @@ impl Channel {
 pub struct Shape {
     pub form: Form,
     pub channels: Vec<Channel>,
+}
+
+impl Shape {
+    /// The position of the channel of this name, or else of the only one.
+    pub fn choose(&self, name: Option<&str>) -> Result<usize> {
+        let is_it = |it: &Channel| {
+            name.map_or(self.channels.len() == 1, |name| it.name.eq_ignore_ascii_case(name))
+        };
+        self.channels.iter().position(is_it).with_context(|| {
+            let names: Vec<_> = self.channels.iter().map(|it| format!("`{}`", it.name)).collect();
+            format!(
+                "the series have the channels {}; name one of them in `channel`",
+                names.join(", ")
+            )
+        })
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -129,6 +129,16 @@ impl<'a> Context<'a> {
         self.job.files.iter().find(|(known, _)| known == role).map_or(&[], |(_, files)| files)
     }
 
+    /// How many bytes of a file to read, if it is still being written.
+    pub fn length(&self, file: &File) -> Option<u64> {
+        self.workshop.options.lengths.get(&file.path).copied()
+    }
+
+    /// The parameters of the node, as JSON.
+    pub fn params(&self) -> &str {
+        self.job.step.params.get()
+    }
+
     /// One blob of an artifact. Pass an error on as it is: the engine restores what is lost.
     pub fn read<'b>(&self, artifact: &'b Artifact, name: &str) -> Result<Cow<'b, [u8]>> {
         let blob = artifact.get(name).ok_or_else(|| anyhow!("its input has no `{name}`"))?;

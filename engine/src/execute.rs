@@ -80,7 +80,7 @@ impl<'a> Workshop<'a> {
             store,
             options,
             cores: Cores::new(options.jobs),
-            hashes: Hashes::default(),
+            hashes: Hashes::new(&options.lengths),
             journal: Mutex::new(journal),
             halted: AtomicBool::new(false),
         }

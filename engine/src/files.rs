@@ -1,6 +1,7 @@
 //! Finding and hashing the files that nodes read.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
@@ -51,6 +52,12 @@ impl Finder {
             let paths = wanted.patterns.iter().map(|pattern| tidy(&self.folder.join(pattern)));
             self.side.extend(paths);
         }
+    }
+
+    /// Each file that has been found, with whether it is a side file.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, bool)> {
+        let files = self.found.values().flat_map(|files| files.iter());
+        files.map(|file| (&*file.path, self.side.contains(&file.path)))
     }
 
     /// The matches of each pattern in turn, in natural order: `run2` before `run10`.
@@ -142,16 +149,29 @@ fn stamp(path: &Path) -> Result<Stamp> {
 
 /// The digest of each file's content, read once a run. Times and sizes never stand in for it.
 #[derive(Default)]
-pub(crate) struct Hashes(Mutex<BTreeMap<PathBuf, (Digest, Stamp)>>);
+pub(crate) struct Hashes {
+    known: Mutex<BTreeMap<PathBuf, (Digest, Stamp)>>,
+    /// As in [`Options::lengths`](crate::Options::lengths).
+    lengths: HashMap<PathBuf, u64>,
+}
 
 impl Hashes {
+    pub fn new(lengths: &HashMap<PathBuf, u64>) -> Self {
+        Self { known: Mutex::default(), lengths: lengths.clone() }
+    }
+
+    fn digest(&self, path: &Path) -> Result<Digest> {
+        let length = self.lengths.get(path).copied().unwrap_or(u64::MAX);
+        Ok(Digest::of_reader(fs_err::File::open(path)?.take(length))?)
+    }
+
     pub fn of(&self, path: &Path) -> Result<Digest> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((digest, _)) = known.get(path) {
             return Ok(*digest);
         }
         let before = stamp(path)?;
-        let digest = Digest::of_reader(fs_err::File::open(path)?)?;
+        let digest = self.digest(path)?;
         known.insert(path.to_owned(), (digest, before));
         Ok(digest)
     }
@@ -159,9 +179,13 @@ impl Hashes {
     /// Fails if a file was written after it was hashed, as an output would get the wrong key.
     pub fn ensure_unchanged(&self, found: &Found) -> Result<()> {
         for File { path, .. } in found.iter().flat_map(|(_, files)| files.iter()) {
-            let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+            let (digest, before) = known.get(path).copied().unzip();
+            let has_only_grown = || {
+                anyhow::Ok(self.lengths.contains_key(path) && digest == Some(self.digest(path)?))
+            };
             ensure!(
-                known.get(path).map(|(_, before)| *before) == Some(stamp(path)?),
+                before == Some(stamp(path)?) || has_only_grown()?,
                 "{} changed during the run; run again once it is written",
                 path.display()
             );
@@ -170,7 +194,7 @@ impl Hashes {
     }
 
     pub fn into_digests(self) -> impl Iterator<Item = (PathBuf, Digest)> {
-        let known = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let known = self.known.into_inner().unwrap_or_else(PoisonError::into_inner);
         known.into_iter().map(|(path, (digest, _))| (path, digest))
     }
 }

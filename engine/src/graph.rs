@@ -146,6 +146,11 @@ impl Graph {
         self.finder.folder()
     }
 
+    /// Each file that a task reads, with whether it only describes the data, as labels do.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, bool)> {
+        self.finder.files()
+    }
+
     /// The tasks that nothing else takes as input.
     pub fn roots(&self) -> &[TaskId] {
         &self.roots

@@ -32,6 +32,9 @@ pub struct Options {
     pub show: bool,
     /// Set this to stop the run. Tasks keep their progress.
     pub cancel: Arc<AtomicBool>,
+    /// Files that may grow during the run, each with the bytes that count. A node that reads one
+    /// must stop at [`Context::length`](crate::Context::length).
+    pub lengths: HashMap<PathBuf, u64>,
 }
 
 impl Default for Options {
@@ -42,6 +45,7 @@ impl Default for Options {
             checkpoint_every: Duration::from_secs(20),
             show: false,
             cancel: Arc::default(),
+            lengths: HashMap::new(),
         }
     }
 }

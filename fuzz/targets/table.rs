@@ -21,7 +21,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         return;
     }
     std::fs::write(&*PATH, bytes).unwrap();
-    let files = |_: &str| vec![File { name: "data.csv".to_owned(), path: PATH.clone() }];
+    let files = |_: &str| vec![File { name: "data.csv".to_owned(), path: PATH.clone(), length: None }];
     let plain = Load { path: Paths::List(vec!["data.csv".to_owned()]), ..Load::default() };
     drop(inspect(&plain, &files));
     let first = String::from_utf8_lossy(bytes.split(|&byte| byte == b'\n').next().unwrap());

@@ -23,6 +23,10 @@ pub const SHUFFLED: &str = "shuffled";
 pub const TRANSFORMED: &str = "transformed";
 /// The name of a node that has placed each sample by all others, so that no model may follow.
 pub const MAPPED: &str = "mapped";
+/// The name of a `train` node that forecasts.
+pub const FORECAST: &str = "forecast";
+/// The name of a node that has turned forecasts into calls.
+pub const CALLED: &str = "called";
 /// The name of a node that has ranked features.
 pub const RANKED: &str = "ranked";
 
@@ -45,6 +49,16 @@ pub(crate) fn of_like_datasets(check: &mut Check) -> (Facts, usize) {
         }
     }
     (all, inputs.len())
+}
+
+/// The facts of an input that must be a model of each sample's target.
+pub(crate) fn of_a_predictor(check: &mut Check) -> Facts {
+    let facts = check.input(&[Kind::Model]);
+    if let Some(forecast) = facts.get(FORECAST) {
+        let message = format!("`{}` cannot take the forecasts of `{forecast}`", check.name());
+        check.refuse("input", message, "name a `train` node for classification or regression");
+    }
+    facts
 }
 
 pub(crate) fn refuse_unless(checked: Result<(), Refusal>, check: &mut Check) {

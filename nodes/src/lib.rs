@@ -11,7 +11,9 @@ pub mod value;
 
 mod augment;
 mod baseline;
+mod call;
 mod concat;
+mod cq;
 mod crop;
 mod derive;
 mod evaluate;
@@ -61,11 +63,13 @@ pub fn registry() -> Registry {
         .with::<shuffle_labels::ShuffleLabels>()
         .with::<split::Split>()
         .with::<features::Features>()
+        .with::<cq::Cq>()
         .with::<pca::Pca>()
         .with::<rank::Rank>()
         .with::<tsne::Tsne>()
         .with::<train::Train>()
         .with::<stack::Stack>()
+        .with::<call::Call>()
         .with::<evaluate::Evaluate>()
         .with::<select::Select>()
         .with::<export::Export>()

@@ -50,7 +50,10 @@ impl Node for Load {
     }
 
     fn run(&self, task: &Context) -> Result<Output> {
-        let files = |role: &str| readable(task.files(role));
+        let files = |role: &str| {
+            let limited = |(found, file)| read::File { length: task.length(found), ..file };
+            task.files(role).iter().zip(readable(task.files(role))).map(limited).collect()
+        };
         let loaded = match task.is_predicting() {
             true => self.0.read_like(&Precedent::read(task, task.fitted())?, &files)?,
             false => self.0.read_with_notes(&files)?,
@@ -100,6 +103,6 @@ pub fn wanted_files(load: &read::Load) -> Vec<Wanted> {
 pub fn readable(files: &[File]) -> Vec<read::File> {
     files
         .iter()
-        .map(|file| read::File { name: file.name.clone(), path: file.path.clone() })
+        .map(|file| read::File { name: file.name.clone(), path: file.path.clone(), length: None })
         .collect()
 }

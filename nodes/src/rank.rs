@@ -14,7 +14,7 @@ use labsweep_schema::suggest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::facts::{FITTED, HELD_OUT, RANKED};
+use crate::facts::{FITTED, HELD_OUT, RANKED, of_a_predictor};
 use crate::host::Host;
 use crate::train::{Folds, Predictor, Samples, Train, classes_of};
 use crate::value::dataset::{self, Ids};
@@ -186,8 +186,11 @@ impl Node for Rank {
 
     fn check(&self, check: &mut Check) -> Facts {
         let of_model = matches!(self.method, Method::Permutation(_));
-        let facts =
-            check.input(if of_model { &[Kind::Model] } else { &[Kind::Table, Kind::Series] });
+        let facts = if of_model {
+            of_a_predictor(check)
+        } else {
+            check.input(&[Kind::Table, Kind::Series])
+        };
         if of_model && self.allow_leakage {
             let message = "`permutation` sees only what its model saw";
             check.refuse("allow_leakage", message, "remove `allow_leakage`");

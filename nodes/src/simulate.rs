@@ -1,7 +1,7 @@
 //! The `simulate` node.
 
 use anyhow::Result;
-use labsweep_data::simulate::{Cytometry, Noise, Resonance, Titration};
+use labsweep_data::simulate::{Amplification, Cytometry, Noise, Resonance, Titration};
 use labsweep_engine::{Artifact, Check, Context, Facts, Kind, Node, Output, Report, Wanted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -33,6 +33,8 @@ enum Signal {
     Resonance(Resonance),
     /// A table of the impedance peaks of coated beads, with a row for each `bead` and frequency.
     Cytometry(Cytometry),
+    /// The fluorescence of qPCR wells at each cycle. Copies multiply until the reagents run out.
+    Amplification(Amplification),
 }
 
 impl Node for Simulate {
@@ -68,6 +70,7 @@ impl Node for Simulate {
         let data = match &self.signal {
             Signal::Noise(noise) => noise.simulate(task.seed())?,
             Signal::Resonance(resonance) => resonance.simulate(task.seed())?,
+            Signal::Amplification(plate) => plate.simulate(task.seed())?,
             Signal::Cytometry(cytometry) => cytometry.simulate(task.seed())?,
             Signal::Titration(titration) => {
                 titration.simulate(&steps.unwrap_or_default(), task.seed())?

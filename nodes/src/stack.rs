@@ -7,7 +7,7 @@ use labsweep_features::Matrix;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::facts::FITTED;
+use crate::facts::{FITTED, of_a_predictor};
 use crate::host::Host;
 use crate::train::{Folds, Predictor, Samples, Train};
 use crate::value::{Stored, dataset, features};
@@ -86,7 +86,7 @@ impl Node for Stack {
     }
 
     fn check(&self, check: &mut Check) -> Facts {
-        check.input(&[Kind::Model]).giving(Kind::Table).with(FITTED, check.name())
+        of_a_predictor(check).giving(Kind::Table).with(FITTED, check.name())
     }
 
     fn cost(&self, task: &Context) -> Result<Cost> {

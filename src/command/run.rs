@@ -4,16 +4,17 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use labsweep_engine::{Counts, Graph, Outcome, Registry, Report};
+use labsweep_engine::{Counts, Graph, Options, Outcome, Registry, Report};
 use labsweep_nodes::present::Exhibits;
 use labsweep_report::table::terminal;
 use serde_json::{Map, Value, json};
 
 use crate::console::{counted, log, print, print_json, roughly, table_style};
 use crate::exit::Exit;
-use crate::project::ProjectArgs;
+use crate::project::{Project, ProjectArgs};
 use crate::results;
 use crate::session::{self, Resources};
+use crate::watch::Watch;
 
 #[derive(Args)]
 pub struct Run {
@@ -27,14 +28,37 @@ pub struct Run {
     /// Prints counts of the work done as JSON, in place of the tables
     #[arg(long)]
     json: bool,
+    /// Runs again whenever the file or its data changes, as when an instrument appends to it
+    #[arg(long)]
+    watch: bool,
 }
 
 impl Run {
     pub fn execute(self, registry: &Registry) -> Result<(), Exit> {
-        let started = Instant::now();
-        let mut project = self.project.open(registry)?;
-        let folder = self.out.unwrap_or_else(|| project.results_folder());
-        let outcome = session::run(&mut project, &self.resources.options(), Some(&folder))?;
+        let (started, mut options) = (Instant::now(), self.resources.options());
+        if !self.watch {
+            let project = self.project.open(registry)?;
+            session::begin(&options)?;
+            return self.once(project, &options, started);
+        }
+        session::begin(&options)?;
+        let mut watch = Watch::default();
+        loop {
+            let project;
+            (project, options.lengths) = watch.next(&self.project, registry, &options.cancel)?;
+            match self.once(project, &options, Instant::now()) {
+                Err(Exit::Interrupted) => return Err(Exit::Interrupted),
+                // The next change may mend it, as when a spreadsheet lets go of a result.
+                Err(exit) => _ = exit.report(),
+                Ok(()) => {}
+            }
+            log("Watching for changes. Ctrl-C stops.");
+        }
+    }
+
+    fn once(&self, mut project: Project, options: &Options, started: Instant) -> Result<(), Exit> {
+        let folder = self.out.clone().unwrap_or_else(|| project.results_folder());
+        let outcome = session::run(&mut project, options, Some(&folder))?;
         let has_results = outcome.has_results(&project.graph);
         // Files come before printing, so that a closed terminal loses nothing.
         let published = has_results.then(|| results::publish(&project, &outcome, &folder));

@@ -44,6 +44,7 @@ impl Show {
         let tasks = project.graph.select(&selection, &mut errors);
         refuse(&project.graph, &errors)?;
         let options = Options { show: true, ..self.resources.options() };
+        session::begin(&options)?;
         let outcome = session::run(&mut project, &options, None)?;
 
         let graph = &project.graph;

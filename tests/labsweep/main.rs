@@ -7,6 +7,8 @@ mod example;
 #[cfg(unix)]
 mod faults;
 mod features;
+mod forecasting;
+mod forecasting_real;
 mod lab;
 mod language;
 mod leakage;
@@ -27,3 +29,4 @@ mod training;
 mod upkeep;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod versions;
+mod watching;

@@ -125,6 +125,7 @@ fn folds_that_were_killed_resume_to_the_same_outputs() {
     child.kill().unwrap();
     child.wait().unwrap();
     let saved = checkpoints();
+    lab.call(&run).exits(0);
     assert_eq!(lab.show("stacked"), unbroken.show("stacked"));
     assert!(saved.iter().any(|it| is_far(it) && !it.exists()), "it was taken up and replaced");
 }

@@ -3,7 +3,7 @@
 use crate::features::{mean, number};
 use crate::lab::{Lab, Row, real_data};
 
-fn those(rows: &[Row], column: &str, value: &str) -> Vec<Row> {
+pub fn those(rows: &[Row], column: &str, value: &str) -> Vec<Row> {
     rows.iter().filter(|row| row[column] == value).cloned().collect()
 }
 

@@ -95,7 +95,8 @@ fn read_all(
 ) -> Result<(Samples, Coded<usize>)> {
     let shown = |at: usize| inputs[at].1.path.display().to_string();
     let read = |at: usize| {
-        let sheet = Sheet::open(&inputs[at].1.path, &load.place, &load.na, false);
+        let sheet =
+            Sheet::open(&inputs[at].1.path, inputs[at].1.length, &load.place, &load.na, false);
         sheet.and_then(|sheet| layout::samples(sheet, load, layout)).with_context(|| shown(at))
     };
     if inputs.is_empty() {

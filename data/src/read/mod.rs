@@ -9,6 +9,7 @@ mod assemble;
 mod block;
 mod cell;
 mod format;
+mod growing;
 mod heading;
 mod inspect;
 mod join;
@@ -30,6 +31,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+pub use growing::whole_lines;
 pub use inspect::{Inspection, inspect};
 pub use settings::{
     As, Column, Dates, Decimal, Header, Join, Joined, Layout, Load, Missing, Paths, Place,
@@ -49,6 +51,8 @@ pub struct File {
     pub name: String,
     /// Only for reading and for messages, so that moving a project changes nothing.
     pub path: PathBuf,
+    /// How many bytes to read of delimited text that is still being written.
+    pub length: Option<u64>,
 }
 
 #[derive(Debug)]

@@ -27,8 +27,14 @@ pub struct Sheet {
 
 impl Sheet {
     /// A table that is read for its labels is `worded`: it may hold no numbers.
-    pub fn open(path: &Path, place: &Place, na: &[String], worded: bool) -> Result<Self> {
-        let (format, content) = format::open(path, place)?;
+    pub fn open(
+        path: &Path,
+        length: Option<u64>,
+        place: &Place,
+        na: &[String],
+        worded: bool,
+    ) -> Result<Self> {
+        let (format, content) = format::open(path, length, place)?;
         let (columns, head, header, notation) =
             (Vec::new(), Vec::new(), Vec::new(), Notation::PLAIN);
         let mut sheet = Self { format, columns, head, header, notation, na: na.to_vec(), content };

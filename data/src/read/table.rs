@@ -24,7 +24,7 @@ impl Table {
 
     pub(super) fn open_at(path: &Path, place: &Place) -> Result<Self> {
         let read = || -> Result<_> {
-            let mut sheet = Sheet::open(path, place, &[], true)?;
+            let mut sheet = Sheet::open(path, None, place, &[], true)?;
             let texts = (0..sheet.columns.len()).collect();
             let block = sheet.read(&Wanted { texts, ..Wanted::default() })?;
             Ok((sheet.columns, block, sheet.notation))

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod crop;
+mod crossing;
 mod impute;
 mod polynomial;
 mod resample;
@@ -11,6 +12,7 @@ use anyhow::{Context, Result, bail};
 
 pub use baseline::{Baseline, BaselineMethod, Peaks, Stretch};
 pub use crop::Crop;
+pub use crossing::above_baseline;
 pub use impute::{Fill, Fills, fill_gaps};
 pub use resample::{Interpolation, Resample};
 pub use smooth::{Smooth, Smoother};

@@ -38,6 +38,9 @@ pub enum Interpolation {
     Cubic,
     /// A cubic that never overshoots its points.
     Pchip,
+    /// Quadratic Bézier arcs between the middles of the intervals. They round the points off, and
+    /// pass through only the first and the last.
+    Bezier,
     /// The last value so far, so that none depends on a later one.
     Previous,
     /// The mean of the old points within half a step, which lowers noise when thinning out.
@@ -140,7 +143,13 @@ impl Resample {
 
 impl Interpolation {
     /// The values at `new` times, which are `step` apart. Both kinds of times rise.
-    fn at(self, times: &[f64], values: &[f64], new: &[f64], step: f64) -> Result<Vec<f64>> {
+    pub(crate) fn at(
+        self,
+        times: &[f64],
+        values: &[f64],
+        new: &[f64],
+        step: f64,
+    ) -> Result<Vec<f64>> {
         if self == Self::Mean {
             let mean = |time: &f64| {
                 let bound = |bound: f64| times.partition_point(|old| *old < bound - 1e-9 * step);
@@ -152,6 +161,9 @@ impl Interpolation {
                 }
             };
             return new.iter().map(mean).collect();
+        }
+        if self == Self::Bezier {
+            return Ok(new.iter().map(|&time| bezier(times, values, time)).collect());
         }
         let widths: Vec<_> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
         let secants: Vec<_> = values
@@ -181,6 +193,23 @@ impl Interpolation {
         };
         Ok(new.iter().map(value).collect())
     }
+}
+
+/// The arc that has the point nearest to `time` as its control point. At the ends it is straight.
+fn bezier(times: &[f64], values: &[f64], time: f64) -> f64 {
+    let last = times.len() - 1;
+    let next = times.partition_point(|old| *old < time).clamp(1, last);
+    let near = next - usize::from(time < times[next - 1].midpoint(times[next]));
+    if near == 0 || near == last {
+        let slope = (values[next] - values[next - 1]) / (times[next] - times[next - 1]);
+        return values[near] + slope * (time - times[near]);
+    }
+    let [[t0, t1, t2], [v0, v1, v2]] = [times, values]
+        .map(|it| [it[near - 1].midpoint(it[near]), it[near], it[near].midpoint(it[near + 1])]);
+    // The root of t(u) = time, in the form that holds for even times too.
+    let (bend, pace, into) = (t0 - 2.0 * t1 + t2, t1 - t0, time - t0);
+    let u = into / (pace + (pace * pace + bend * into).sqrt());
+    (1.0 - u).powi(2) * v0 + 2.0 * u * (1.0 - u) * v1 + u * u * v2
 }
 
 /// The slope at an end of the parabola through its three points, from the two nearest intervals.

@@ -1,5 +1,6 @@
 //! Made-up data for examples and controls. All of it is marked as simulated.
 
+mod amplification;
 mod cytometry;
 mod resonance;
 
@@ -10,6 +11,7 @@ use rand_chacha::ChaCha8Rng;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::amplification::Amplification;
 pub use self::cytometry::Cytometry;
 pub use self::resonance::Resonance;
 use crate::augment::normal;

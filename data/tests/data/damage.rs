@@ -114,7 +114,7 @@ fn read_every_way(name: &str, bytes: &[u8]) {
     let path = folder.path().join(name);
     std::fs::write(&path, bytes).unwrap();
     drop(Table::open(&path));
-    let file = File { name: name.to_owned(), path };
+    let file = File { name: name.to_owned(), path, length: None };
     let inspected = inspect(&settings(json!({"path": name})), &|_| vec![file.clone()]);
     inspected.and_then(|it| it.loaded).iter().for_each(|loaded| assert_sound(&loaded.data));
     for mut value in

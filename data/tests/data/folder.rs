@@ -30,7 +30,9 @@ pub fn load_in(folder: &Path, load: &Load) -> Result<Loaded> {
     let roles = load.patterns();
     load.read_with_notes(&|role| {
         let names = roles.iter().filter(|it| it.0 == role).flat_map(|it| &it.1);
-        names.map(|name| File { name: name.clone(), path: folder.join(name) }).collect()
+        names
+            .map(|name| File { name: name.clone(), path: folder.join(name), length: None })
+            .collect()
     })
 }
 

@@ -31,6 +31,7 @@ fn every_file_reads_as_other_programs_read_it() {
     for case in cases {
         let load = settings(case["settings"].clone());
         let file = |path: String| File {
+            length: None,
             name: path.rsplit('/').next().unwrap().into(),
             path: real_data().join(path),
         };

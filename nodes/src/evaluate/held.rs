@@ -1,18 +1,20 @@
 //! Sets a model's predictions for each part beside the truth, once the part is known not to leak.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use indexmap::IndexMap;
+use labsweep_data::forecast::Curve;
 use labsweep_data::leakage::{HeldOut, count_copies};
-use labsweep_data::{Dataset, Label, TRAIN, VALIDATION};
+use labsweep_data::{Coded, Dataset, Label, TRAIN, Targets, VALIDATION};
 use labsweep_engine::{Artifact, Context};
 use labsweep_report::calibration::with_unit;
 use labsweep_report::metrics::{Classified, Estimated, Outcomes};
 use labsweep_schema::suggest;
 
-use super::Evaluate;
+use super::{Evaluate, Span};
 use crate::train::{Legend, Scale};
+use crate::value::forecast::Forecasts;
 use crate::value::model::{Predictions, quantity};
 use crate::value::{Stored, dataset};
 
@@ -24,32 +26,50 @@ pub struct Held {
     /// Why its scores are not honest, if they are not.
     pub leak: Option<String>,
     pub simulated: bool,
+    /// How many of its series end before their forecast could be made or checked.
+    pub unscored: usize,
     pub predictions: labsweep_report::Predictions,
 }
 
 impl Evaluate {
     /// Each part of one model that is to be scored.
     pub(super) fn held(&self, task: &Context, model: &Artifact) -> Result<Vec<Held>> {
-        let (data, predictions) = (dataset::read(task, model)?, Predictions::read(task, model)?);
+        let (mut data, predictions) =
+            (dataset::read(task, model)?, Predictions::read(task, model)?);
+        let forecasts =
+            model.get(Forecasts::NAME).map(|_| Forecasts::read(task, model)).transpose()?;
+        let unscored =
+            forecasts.as_ref().map(|it| aim(&mut data, it, &predictions)).unwrap_or_default();
         let (train, texts) = (data.parts.samples(TRAIN), data.targets.texts());
-        let classes =
-            if predictions.classes.is_empty() { Vec::new() } else { data.targets.classes() };
+        let classes = classes(&data, &predictions);
         let scale = if self.transformed { Legend::read(task, model)?.scale } else { Scale::Linear };
         let part = |(name, samples): (&str, Vec<usize>)| {
             let mut fitted = train.clone();
             if predictions.used_validation && name != VALIDATION {
                 fitted.extend(data.parts.samples(VALIDATION));
             }
+            let (outcomes, owners) = match forecasts.as_ref().filter(|_| self.span == Span::Whole) {
+                Some(forecasts) => self.whole(&data, forecasts, &samples),
+                None => (self.outcomes(&data, &predictions, &samples, scale)?, samples.clone()),
+            };
+            let id = |(at, &it): (usize, &usize)| match self.span {
+                Span::End => (data.ids[it].clone(), texts[it].clone()),
+                Span::Whole => (
+                    data.ids[it].clone(),
+                    (at - owners.partition_point(|&own| own < it)).to_string(),
+                ),
+            };
             Ok(Held {
+                unscored: unscored.iter().filter(|&&it| data.parts[it].name == name).count(),
                 name: name.to_owned(),
-                ids: samples.iter().map(|&it| (data.ids[it].clone(), texts[it].clone())).collect(),
+                ids: owners.iter().enumerate().map(id).collect(),
                 leak: self.leak(&data, &samples, &fitted)?,
                 simulated: data.about.simulated,
                 predictions: labsweep_report::Predictions {
                     target: scale.title(&with_unit(&data.targets.name, &data.targets.unit)),
                     classes: classes.iter().map(|class| class.text.clone()).collect(),
-                    outcomes: self.outcomes(&data, &predictions, &samples, scale)?,
-                    groups: samples
+                    outcomes,
+                    groups: owners
                         .iter()
                         .map(|&it| data.lineage.sources[it][0].group.into())
                         .collect(),
@@ -94,7 +114,15 @@ impl Evaluate {
             predictions.trained_on = trained_on;
             let ids = order.iter().map(|&at| ids[at].clone()).collect();
             let leak = folds.iter().find_map(|fold| fold.leak.clone());
-            pooled.push(Held { name, ids, leak, simulated: folds[0].simulated, predictions });
+            let unscored = folds.iter().map(|fold| fold.unscored).sum();
+            pooled.push(Held {
+                name,
+                ids,
+                leak,
+                simulated: folds[0].simulated,
+                unscored,
+                predictions,
+            });
         }
         ensure!(!pooled.is_empty(), "no part can be pooled: {}", notes.join("; "));
         Ok((pooled, notes))
@@ -166,6 +194,28 @@ impl Evaluate {
         self.positive.as_ref().map(find).transpose()
     }
 
+    /// Every point of these samples' forecasts that was measured too, and whose each is.
+    fn whole(
+        &self,
+        data: &Dataset,
+        forecasts: &Forecasts,
+        samples: &[usize],
+    ) -> (Outcomes, Vec<usize>) {
+        let mut all =
+            Estimated { truth: Vec::new(), predicted: Vec::new(), tolerance: self.tolerance };
+        let mut owners = Vec::new();
+        for &sample in samples {
+            let measured = forecasts.measured(data, sample);
+            for (time, value) in forecasts.curves[sample].iter().flat_map(Curve::points) {
+                let Some(truth) = measured.at(time) else { continue };
+                all.truth.push(truth);
+                all.predicted.push(value);
+                owners.push(sample);
+            }
+        }
+        (Outcomes::Numbers(all), owners)
+    }
+
     fn outcomes(
         &self,
         data: &Dataset,
@@ -185,7 +235,7 @@ impl Evaluate {
             }));
         }
         // The data may have classes that the model has never seen.
-        let classes = data.targets.classes();
+        let classes = classes(data, predictions);
         let position = |label: &Label| classes.partition_point(|class| *class < label);
         let known: Vec<_> = predictions.classes.iter().map(position).collect();
         let mut probabilities = vec![0.0; samples.len() * classes.len()];
@@ -200,4 +250,27 @@ impl Evaluate {
             positive: self.positive(&classes)?,
         }))
     }
+}
+
+/// Those of the data and of the model, in order. Empty in regression.
+fn classes<'a>(data: &'a Dataset, predictions: &'a Predictions) -> Vec<&'a Label> {
+    let of_data = if predictions.classes.is_empty() { Vec::new() } else { data.targets.classes() };
+    let all: BTreeSet<_> = of_data.into_iter().chain(&predictions.classes).collect();
+    all.into_iter().collect()
+}
+
+/// Makes the targets what forecasts are scored against: the measured ends, or the classes if they
+/// have become calls. Gives the samples that lose theirs, being too short.
+fn aim(data: &mut Dataset, forecasts: &Forecasts, predictions: &Predictions) -> Vec<usize> {
+    let are_calls = !predictions.classes.is_empty();
+    let targets = if are_calls { data.targets.clone() } else { forecasts.end_points(data) };
+    let label = |sample: usize| {
+        predictions.samples.binary_search(&sample).ok().and(targets.labels[sample].clone())
+    };
+    let labels: Coded<_> = (0..data.len()).map(label).collect();
+    let is_lost =
+        |&it: &usize| labels[it].is_none() && (!are_calls || targets.labels[it].is_some());
+    let lost = (0..data.len()).filter(is_lost).collect();
+    data.targets = Targets { labels, ..targets };
+    lost
 }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use self::held::Held;
-use crate::facts::{HELD_OUT, METRIC, SCORED, TASK, TRANSFORMED};
+use crate::facts::{FORECAST, HELD_OUT, METRIC, SCORED, TASK, TRANSFORMED};
 use crate::value::model::{History, Predictions};
 use crate::value::scores::{Behind, BestEpoch, InTime, Scored};
 use crate::value::{Stored, dataset};
@@ -37,6 +37,9 @@ pub struct Evaluate {
     tolerance: Option<f64>,
     /// Scores on the scale of the model's `transform`, such as decades, not in the target's unit.
     transformed: bool,
+    /// What to score of a forecast.
+    #[serde(skip_serializing_if = "Span::is_end")]
+    span: Span,
     /// Scores the predictions of all folds together, in place of each fold on its own. It suits
     /// folds too small to have a score, as when one sample or group is left out.
     pool: bool,
@@ -53,6 +56,21 @@ pub struct Evaluate {
     refitted: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Span {
+    /// Its last point. This is the default.
+    End,
+    /// Every point after the origin.
+    Whole,
+}
+
+impl Span {
+    fn is_end(&self) -> bool {
+        *self == Self::End
+    }
+}
+
 impl Default for Evaluate {
     fn default() -> Self {
         Self {
@@ -61,6 +79,7 @@ impl Default for Evaluate {
             positive: None,
             tolerance: None,
             transformed: false,
+            span: Span::End,
             pool: false,
             intervals: false,
             resamples: 2000,
@@ -89,7 +108,11 @@ impl Evaluate {
         let known = ["part", "n", "n_train", "leakage"].into_iter().chain(names());
         let mut rows = Rows::new(known.map(str::to_owned).chain(ends));
         let (mut scored, mut behind) = (Vec::new(), Vec::new());
-        for Held { name, ids, leak, simulated, predictions } in parts {
+        for Held { name, ids, leak, simulated, predictions, unscored } in parts {
+            notes.extend(
+                (unscored > 0)
+                    .then(|| format!("{unscored} samples in `{name}` are too short to be scored")),
+            );
             let (n, groups) = (ids.len(), predictions.members().len());
             notes.extend(leak.iter().map(|reason| format!("scores on `{name}` leak: {reason}")));
             if self.intervals && groups < FEWEST_GROUPS {
@@ -174,6 +197,12 @@ impl Node for Evaluate {
             let hint = "give `train` one, as in `transform: log`, or remove `transformed`";
             check.refuse("transformed", "the model has no `transform`", hint);
         }
+        if self.span == Span::Whole
+            && check.is_wired()
+            && (classifies || model.get(FORECAST).is_none())
+        {
+            check.refuse("span", "only a forecast has a span", "remove `span`");
+        }
         let is_strict = check.is_wired() && !self.refitted;
         if self.pool && is_strict && check.axes().is_empty() {
             check.refuse(
@@ -209,8 +238,12 @@ impl Node for Evaluate {
     fn vet(&self, producer: &Context) -> Result<()> {
         let data = dataset::read(producer, producer.input())?;
         let train = data.parts.samples(TRAIN);
-        // A model without targets to learn from has its own, better message.
-        if train.iter().any(|&sample| data.targets.labels[sample].is_none()) {
+        // A forecast needs no targets. Any other model that lacks them has its own, better message.
+        let is_forecast = serde_json::from_str::<Value>(producer.params())?["task"] == "forecast";
+        if is_forecast
+            || producer.input().get(Predictions::NAME).is_some()
+            || train.iter().any(|&sample| data.targets.labels[sample].is_none())
+        {
             return Ok(());
         }
         self.positive(&data.targets.classes())?;

@@ -20,6 +20,7 @@ use self::expected::Expected;
 pub use self::file::{EXTENSION, Model};
 pub use self::predict::Predicted;
 use crate::present::check_values;
+use crate::value::forecast::Forecasts;
 use crate::value::model::Predictions;
 use crate::value::{Stored, dataset};
 use crate::{load, train};
@@ -113,7 +114,12 @@ impl Node for Export {
             }
         }
         let model = Model {
-            unit: Targets::read(task, &last)?.unit,
+            unit: match last.get(Forecasts::NAME) {
+                Some(_) => {
+                    Forecasts::read(task, &last)?.end_points(&dataset::read(task, &last)?).unit
+                }
+                None => Targets::read(task, &last)?.unit,
+            },
             simulated: About::read(task, &last)?.simulated,
             links,
         };
@@ -131,6 +137,8 @@ fn expected(task: &Context, links: &[Link], at: usize) -> Result<Option<Expected
     let is_series = |artifact| anyhow::Ok(Shape::read(task, artifact)?.form == Form::Series);
     Ok(match inputs.first().map(|&input| &links[input].output) {
         None => Some(Expected::ranges(&read(output)?)),
+        // New series are shorter than those that it learned from, and it checks their interval itself.
+        Some(_) if output.get(Forecasts::NAME).is_some() => None,
         Some(_) if node_type.name == "train" => Some(Expected::grid_and_ranges(&read(output)?)),
         Some(input) if input.get(Predictions::NAME).is_some() => None,
         Some(input) if is_series(input)? && !is_series(output)? => {

@@ -83,14 +83,21 @@ impl Model {
             ["id", "prediction"].into_iter().chain(unit.map(|_| "unit")).map(str::to_owned);
         let outputs_headings = Train::behind(task, output)?.headings(classes);
         let mut rows = Rows::new(headings.chain(outputs_headings).chain([FLAG.to_owned()]));
+        let mut unpredicted = Vec::new();
         for (sample, id) in data.ids.iter().enumerate() {
+            if predictions.samples.binary_search(&sample).is_err() {
+                unpredicted
+                    .push((id.clone(), "it ends before the origin of the forecast".to_owned()));
+                continue;
+            }
             let class = classes.get(predictions.class_of(sample)).map(|it| it.text.clone());
             let numbers = predictions.of(sample).iter().map(|&it| (it as f32).to_string());
             let flag = data.metadata.get(FLAG).map(|flags| flags[sample].clone());
             let cells = [id.clone()].into_iter().chain(class).chain(numbers).chain(unit.cloned());
             rows.push(cells.chain([flag.unwrap_or_default()]));
         }
-        for Removal { id, reason, .. } in lost(task, outputs, &data)? {
+        unpredicted.extend(lost(task, outputs, &data)?.into_iter().map(|it| (it.id, it.reason)));
+        for (id, reason) in unpredicted {
             let blanks = vec![String::new(); rows.columns.len() - 2];
             rows.push([vec![id], blanks, vec![format!("not predicted: {reason}")]].concat());
         }

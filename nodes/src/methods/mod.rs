@@ -1,6 +1,7 @@
 //! A paragraph for a paper's methods section, written from the settings that a run really used.
 
 mod features;
+mod forecasting;
 mod selection;
 mod sentences;
 mod settings;

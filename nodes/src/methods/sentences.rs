@@ -34,6 +34,8 @@ pub(super) fn describe(account: &Account) -> Option<String> {
         "train" => Some(train(it)),
         "evaluate" => Some(evaluate(account)),
         "select" => Some(super::selection::describe(it)),
+        "call" => Some(super::forecasting::call(it)),
+        "cq" => Some(super::forecasting::cq(it)),
         "compare" => Some(compare(it)),
         "calibrate" => Some(calibrate(it)),
         kind => super::features::describe(kind, it),
@@ -244,6 +246,8 @@ fn model((name, it): (&&str, &Settings)) -> String {
         "baseline" if it.is("/task", "regression") => {
             "a baseline that predicts the training mean".into()
         }
+        "last-value" => "a baseline that keeps the last value".into(),
+        "sigmoid" => "a baseline that fits a four-parameter logistic curve to each series".into(),
         "baseline" => "a baseline that predicts the commonest training class".into(),
         other => {
             let known = [
@@ -264,10 +268,11 @@ fn model((name, it): (&&str, &Settings)) -> String {
 
 fn train(all: &Settings) -> String {
     let models: Vec<_> = all.by("/model/type").iter().map(model).collect();
-    let task = phrases(all, "/task", &[]);
+    let task = phrases(all, "/task", &[("forecast", "forecasting")]);
     let scale = all.say("/transform/type").map(|scale| {
         format!(" The target was learned on a {scale} scale{}.", in_brackets(all, "transform."))
     });
+    let scale = scale.or_else(|| super::forecasting::forecast(all));
     let weights = all.say("/class_weights").map(|it| format!(", with class weights ({it})"));
     let (weights, scale) = (weights.unwrap_or_default(), scale.unwrap_or_default());
     let models = format!("For {task}, we trained {}{weights}.{scale}", list(&models, "and"));
@@ -336,6 +341,7 @@ fn evaluate(account: &Account) -> String {
         it.say("/positive").map(|class| format!(", with {class} as the positive class")),
         it.say("/tolerance").map(|tolerance| format!(", with a tolerance of {tolerance}")),
         it.is("/transformed", true).then(|| ", on the scale of the transformed target".to_owned()),
+        it.is("/span", "whole").then(|| ", at every point of the forecast".to_owned()),
         it.is("/pool", true).then(|| ", after pooling the predictions of all folds".to_owned()),
         it.say("/resamples").filter(|_| it.is("/intervals", true)).map(|count| {
             format!(

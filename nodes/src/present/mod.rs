@@ -3,6 +3,7 @@
 mod calibrate;
 mod compare;
 mod focus;
+mod outlooks;
 mod plot;
 mod samples;
 mod signals;

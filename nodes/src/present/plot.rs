@@ -12,8 +12,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::focus::{Focus, Shown, check_kind, check_unused};
-use super::{Exhibits, presents_a_sweep, signals};
+use super::{Exhibits, outlooks, presents_a_sweep, signals};
+use crate::facts::FORECAST;
 use crate::value::Stored;
+use crate::value::forecast::Forecasts;
 use crate::value::gathered::Gathered;
 use crate::value::model::{History, Predictions};
 use crate::value::scores::Scored;
@@ -25,11 +27,11 @@ use crate::value::scores::Scored;
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Plot {
-    /// What to draw. By default `line` of scores, `learning` of a model, `signals` of series,
-    /// `scatter` of a table and `calibration` of curves.
+    /// What to draw. By default `line` of scores, `forecast` of forecasts, `learning` of another model,
+    /// `signals` of series, `scatter` of a table and `calibration` of curves.
     kind: Option<Drawing>,
     /// The axis along x, for `line`, `bar` and `heatmap`. By default, the one with most values.
-    /// For `scatter`, a column.
+    /// For `scatter`, a column, and for `end-points`, the axis of origins.
     x: Option<String>,
     /// The axis along y of a `heatmap`, or the column along y of a `scatter`.
     y: Option<String>,
@@ -43,9 +45,10 @@ pub struct Plot {
     focus: Focus,
     /// What the whiskers or bands show.
     spread: SpreadKind,
-    /// For `signals`: the most to draw of each series in a panel.
+    /// The most `signals` to draw of each series in a panel, by default 20. Of forecasts, the most
+    /// samples, by default 6.
     #[schemars(range(min = 1, max = 1000))]
-    most: usize,
+    most: Option<usize>,
     /// The title along x.
     x_title: Option<String>,
     /// The title along y.
@@ -90,7 +93,7 @@ impl Default for Plot {
             shown: Shown::default(),
             focus: Focus::default(),
             spread: SpreadKind::Sd,
-            most: 20,
+            most: None,
             x_title: None,
             y_title: None,
             x_range: None,
@@ -129,6 +132,10 @@ enum Drawing {
     Predicted,
     /// The mean prediction at each true level, with the line through those.
     Levels,
+    /// Held-out series with their forecasts, each in a panel. `where: {sample: …}` picks them.
+    Forecast,
+    /// The end of their forecasts against the origin.
+    EndPoints,
     /// The standards and curve of a `calibrate` node.
     Calibration,
     /// The series of the first input. A second, later one adds its segments and rejected samples.
@@ -156,8 +163,9 @@ enum Columns {
 }
 
 impl Plot {
-    fn drawing(&self, input: Kind) -> Drawing {
+    fn drawing(&self, input: Kind, forecasts: bool) -> Drawing {
         self.kind.unwrap_or(match input {
+            Kind::Model if forecasts => Drawing::Forecast,
             Kind::Scores => Drawing::Line,
             Kind::Model => Drawing::Learning,
             Kind::Curves => Drawing::Calibration,
@@ -207,7 +215,14 @@ impl Plot {
             None if Shape::read(task, task.input())?.form == Form::Table => Kind::Table,
             None => Kind::Series,
         };
-        Ok(match self.drawing(input) {
+        Ok(match self.drawing(input, task.input().get(Forecasts::NAME).is_some()) {
+            drawing @ (Drawing::Forecast | Drawing::EndPoints) => {
+                match outlooks::gather(task, &gathered, &chart, self.most.unwrap_or(6))? {
+                    none if none.runs.is_empty() => Vec::new(),
+                    outlooks if drawing == Drawing::Forecast => chart.forecasts(&outlooks)?,
+                    outlooks => chart.end_points(&outlooks)?,
+                }
+            }
             Drawing::Line => chart.lines(&scores()?)?,
             Drawing::Bar => chart.bars(&scores()?)?,
             Drawing::Heatmap => chart.heat_maps(&scores()?)?,
@@ -219,7 +234,7 @@ impl Plot {
             Drawing::Levels => chart.levels(&gathered.predictions(task)?)?,
             Drawing::Calibration => chart.calibration(&Stored::read(task, task.input())?)?,
             Drawing::Signals | Drawing::Scatter => {
-                signals::figures(task, gathered, chart, self.most)?
+                signals::figures(task, gathered, chart, self.most.unwrap_or(20))?
             }
         })
     }
@@ -285,10 +300,11 @@ impl Node for Plot {
         use Drawing::*;
         let inputs =
             check.inputs(&[Kind::Scores, Kind::Model, Kind::Series, Kind::Table, Kind::Curves]);
-        let drawing = self.drawing(inputs[0].kind);
+        let drawing = self.drawing(inputs[0].kind, inputs[0].get(FORECAST).is_some());
         let (kind, task, own): (_, _, Option<&[&str]>) = match drawing {
             Line | Bar | Heatmap => (Kind::Scores, None, Some(&["metric", "part"])),
             Learning => (Kind::Model, None, Some(&["part"])),
+            Forecast | EndPoints => (Kind::Model, None, Some(&[figure::SAMPLE])),
             Confusion => (Kind::Scores, Some("classification"), Some(&["part"])),
             Roc | PrecisionRecall => (Kind::Scores, Some("classification"), Some(&["part", CLASS])),
             Predicted | Levels => (Kind::Scores, Some("regression"), Some(&["part"])),
@@ -297,6 +313,18 @@ impl Node for Plot {
             Scatter => (Kind::Table, None, None),
         };
         check_kind(check, &inputs, &[kind], task);
+        if matches!(drawing, Forecast | EndPoints)
+            && check.is_wired()
+            && inputs.iter().any(|it| it.get(FORECAST).is_none())
+        {
+            check.refuse(
+                "kind",
+                "this `kind` shows forecasts",
+                "name a `train` node with `task: forecast`",
+            );
+        } else if drawing == EndPoints && self.x.is_none() {
+            check.refuse("kind", "it needs the axis that sweeps the origin", "name that in `x`");
+        }
         if drawing == Calibration {
             check.input(&[Kind::Curves]);
         }
@@ -312,7 +340,7 @@ impl Node for Plot {
         check_unused(
             check,
             &[
-                ("x", !is_of_scores && drawing != Scatter && self.x.is_some()),
+                ("x", !is_of_scores && !matches!(drawing, Scatter | EndPoints) && self.x.is_some()),
                 ("y", !matches!(drawing, Heatmap | Scatter) && self.y.is_some()),
                 ("metrics", !is_of_scores && !self.shown.metrics.is_empty()),
                 ("series", matches!(drawing, Heatmap | Confusion) && !self.series.is_empty()),

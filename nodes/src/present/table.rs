@@ -16,7 +16,8 @@ use super::winners::Winners;
 use super::{presents_a_sweep, samples};
 use crate::facts::{CHOSEN, METRIC, RANKED};
 use crate::value::Stored;
-use crate::value::scores::{Scored, Winner};
+use crate::value::gathered::INPUT_AXIS;
+use crate::value::scores::{Scored, Winner, side_by_side};
 
 /// Lays the scores of a sweep out as a table, with mean ± SD over repeats and folds.
 ///
@@ -78,6 +79,11 @@ impl Table {
             true => Content::Scores,
             false => Content::Samples,
         })
+    }
+
+    fn names(&self, axis: &str) -> bool {
+        let placed = self.rows.iter().chain(&self.columns).chain(&self.best_per);
+        placed.chain(self.focus.r#where.keys()).any(|name| name == axis)
     }
 
     fn class_metrics(&self) -> Vec<Metric> {
@@ -193,7 +199,8 @@ impl Node for Table {
             let winners = Winners::read(task, &gathered)?;
             let scores = || gathered.scores(task, &self.shown.metrics);
             let tables = match content {
-                Content::Scores => pivot.tables(&scores()?)?,
+                Content::Scores if self.names(INPUT_AXIS) => pivot.tables(&scores()?)?,
+                Content::Scores => pivot.tables(&side_by_side(scores()?))?,
                 Content::Winners => winners.tables(&pivot, &scores()?)?,
                 Content::PerClass => {
                     pivot.per_class(&gathered.predictions(task)?, &self.class_metrics())?

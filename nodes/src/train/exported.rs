@@ -22,10 +22,14 @@ impl Train {
 
 /// The weights of a model, if it is a network.
 pub(crate) fn safetensors(task: &Context, model: &Artifact) -> Result<Option<Vec<u8>>> {
+    let settings = Train::behind(task, model)?;
+    if settings.forecast.is_some() {
+        return super::forecast::safetensors(task, model, &settings);
+    }
     let Predictor::Network(network, standard, _) = Predictor::read(task, model)? else {
         return Ok(None);
     };
-    let (settings, legend) = (Train::behind(task, model)?, Legend::read(task, model)?);
+    let legend = Legend::read(task, model)?;
     let about = json!({
         "model": settings.model,
         "classes": legend.classes.iter().map(|class| &class.text).collect::<Vec<_>>(),

@@ -1,8 +1,6 @@
 //! Fitting a model again on folds of `train`, so that each training sample meets one that never
 //! saw it, its group or its parents.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use anyhow::{Context as _, Result, ensure};
 use labsweep_classical::{Examples, Inputs, Targets};
 use labsweep_data::leakage::HeldOut;
@@ -11,10 +9,11 @@ use labsweep_data::{Dataset, TRAIN};
 use labsweep_engine::{Context, Cost, Node};
 use serde::{Deserialize, Serialize};
 
+use super::crew::Crew;
 use super::examples::View;
 use super::predictor::Constant;
 use super::{Predictor, Samples, Train};
-use crate::host::{Host, Member};
+use crate::host::Host;
 use crate::value::{Stored, dataset};
 
 /// The training view of a node whose input is a model.
@@ -81,9 +80,9 @@ impl Folds {
         work: impl Fn(Unseen) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let settings: Train = serde_json::from_str(&self.settings)?;
-        let crew = Mutex::new(Crew::load(task, self.len()));
+        let crew = Crew::load(task, self.len());
         let fit = |at: usize, fold: &Fold| {
-            let host = &Host { task, member: Some(&Place { task, crew: &crew, at }) };
+            let host = &Host { task, member: Some(&crew.place(at)) };
             let (view, classes) = self.view(&fold.fitted)?;
             let predictor = match classes.len() {
                 1 => Predictor::Constant(Constant(vec![1.0])),
@@ -177,67 +176,5 @@ impl Unseen<'_> {
             wide
         });
         Ok(widened.collect())
-    }
-}
-
-/// How far each fold's training has come. All their states make one checkpoint.
-#[derive(Default, Serialize, Deserialize)]
-struct Crew {
-    saves: u64,
-    states: Vec<Option<Vec<u8>>>,
-    progress: Vec<f64>,
-    is_due: Vec<bool>,
-}
-
-impl Crew {
-    fn load(task: &Context, count: usize) -> Self {
-        let saved = task.load_checkpoint(u64::MAX).and_then(|it| postcard::from_bytes(&it).ok());
-        saved.unwrap_or_else(|| Self {
-            saves: 0,
-            states: vec![None; count],
-            progress: vec![0.0; count],
-            is_due: vec![false; count],
-        })
-    }
-}
-
-struct Place<'a> {
-    task: &'a Context<'a>,
-    crew: &'a Mutex<Crew>,
-    at: usize,
-}
-
-impl Place<'_> {
-    fn crew(&self) -> MutexGuard<'_, Crew> {
-        self.crew.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Member for Place<'_> {
-    fn progress(&self, done: f64) {
-        let progress = &mut self.crew().progress;
-        progress[self.at] = done;
-        self.task.progress(progress.iter().sum::<f64>() / progress.len() as f64);
-    }
-
-    fn checkpoint_due(&self) -> bool {
-        // The first to save resets the task's clock, so the others must be told.
-        let mut crew = self.crew();
-        if self.task.checkpoint_due() {
-            crew.is_due.fill(true);
-        }
-        crew.is_due[self.at]
-    }
-
-    fn save_checkpoint(&self, state: &[u8]) {
-        let mut crew = self.crew();
-        (crew.states[self.at], crew.is_due[self.at]) = (Some(state.to_vec()), false);
-        crew.saves += 1;
-        let bytes = postcard::to_stdvec(&*crew).expect("a checkpoint is plain data");
-        self.task.save_checkpoint((crew.saves, 0), &bytes);
-    }
-
-    fn load_checkpoint(&self) -> Option<Vec<u8>> {
-        self.crew().states[self.at].clone()
     }
 }

@@ -1,9 +1,11 @@
 //! The `train` node.
 
+mod crew;
 mod descent;
 mod examples;
 mod exported;
 mod folds;
+mod forecast;
 mod predictor;
 mod transform;
 
@@ -11,6 +13,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context as _, Result, ensure};
 use labsweep_classical as classical;
+use labsweep_data::forecast::Forecast;
 use labsweep_data::{Label, Lineage, Parts, Shape, TRAIN, Targets, VALIDATION};
 use labsweep_engine::{
     Artifact, Check, Context, Cost, Facts, Fitting, Kind, Node, Output, Report, Rounds, Rows,
@@ -23,8 +26,9 @@ use self::examples::View;
 pub(crate) use self::examples::{Legend, Samples, classes_of};
 pub(crate) use self::exported::safetensors;
 pub(crate) use self::folds::Folds;
-use self::predictor::Learner;
+use self::forecast::Forecasting;
 pub(crate) use self::predictor::Predictor;
+use self::predictor::{Learner, Simple};
 pub(crate) use self::transform::Scale;
 use self::transform::Transform;
 use crate::facts::{HELD_OUT, MAPPED, REJOINED, TASK, TRANSFORMED};
@@ -48,6 +52,8 @@ pub struct Train {
     model: Learner,
     /// In regression, the scale on which the target is learned. Predictions are turned back.
     transform: Option<Transform>,
+    /// With `task: forecast`, from when to when, and how.
+    forecast: Option<Forecast>,
     /// How much each class counts in the loss: `balanced`, or a weight by class with 1 for the rest.
     class_weights: Option<ClassWeights>,
     #[serde(flatten)]
@@ -61,6 +67,8 @@ enum Task {
     Classification,
     /// The target's quantity, which is predicted in its own unit.
     Regression,
+    /// How each series goes on after an origin.
+    Forecast,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -86,12 +94,14 @@ impl Serialize for Train {
             model: &'a Learner,
             transform: &'a Option<Transform>,
             class_weights: &'a Option<ClassWeights>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            forecast: &'a Option<Forecast>,
             #[serde(flatten)]
             descent: Option<&'a Descent>,
         }
-        let Self { task, model, transform, class_weights, descent } = self;
+        let Self { task, model, transform, class_weights, forecast, descent } = self;
         let descent = self.is_network().then_some(descent);
-        Used { task, model, transform, class_weights, descent }.serialize(serializer)
+        Used { task, model, transform, class_weights, forecast, descent }.serialize(serializer)
     }
 }
 
@@ -99,6 +109,15 @@ impl Train {
     /// The settings of the node that gave this model.
     pub(crate) fn behind(task: &Context, model: &Artifact) -> Result<Self> {
         Ok(serde_json::from_slice(&task.read(model, SETTINGS)?)?)
+    }
+
+    fn forecasting(&self) -> Option<Forecasting<'_>> {
+        Some(Forecasting { train: self, forecast: self.forecast.as_ref()? })
+    }
+
+    /// Whether it fits a model to each series, or none at all.
+    fn forecasts_each_alone(&self) -> bool {
+        self.forecasting().is_some_and(|it| !it.is_pooled())
     }
 
     fn is_network(&self) -> bool {
@@ -110,7 +129,8 @@ impl Train {
     }
 
     fn gives_probabilities(&self) -> bool {
-        !matches!(&self.model, Learner::Classical(model) if !model.gives_probabilities())
+        self.forecast.is_none()
+            && !matches!(&self.model, Learner::Classical(model) if !model.gives_probabilities())
     }
 
     /// The heading of each class's output, as `p(Blank)`.
@@ -148,7 +168,7 @@ impl Train {
 
     fn check_model(&self, input: Kind, check: &mut Check) {
         let (name, needs_series) = match &self.model {
-            Learner::Simple(_) => ("baseline", false),
+            Learner::Simple(simple) => (simple.name(), false),
             Learner::Classical(model) => {
                 self.check_classical(model, check);
                 (model.name(), model.needs_series())
@@ -168,10 +188,43 @@ impl Train {
         }
     }
 
+    /// Refuses settings that belong to another task.
+    fn check_task(&self, check: &mut Check) {
+        let forecasts = self.task == Task::Forecast;
+        if forecasts && self.forecast.is_none() {
+            let hint = "add `forecast: {origin: 20, to: 40}`";
+            check.refuse("task", "a forecast needs an origin and an end", hint);
+        } else if !forecasts && self.forecast.is_some() {
+            check.refuse(
+                "forecast",
+                "the task is not `forecast`",
+                "change `task`, or remove `forecast`",
+            );
+        }
+        if let Learner::Simple(simple) = self.model
+            && forecasts == (simple == Simple::Baseline)
+        {
+            let hint =
+                if forecasts { "write `last-value` or `sigmoid`" } else { "write `baseline`" };
+            check.refuse("model", format!("`{}` is not for this task", simple.name()), hint);
+        }
+        if self.class_weights.is_some() && self.task != Task::Classification {
+            check.refuse("class_weights", "regression has no classes", "remove `class_weights`");
+        }
+        if self.transform.is_some() && self.task != Task::Regression {
+            let message = if forecasts {
+                "a forecast sets its own scale"
+            } else {
+                "classes have no scale to transform"
+            };
+            check.refuse("transform", message, "remove `transform`");
+        }
+    }
+
     fn check_classical(&self, model: &classical::Model, check: &mut Check) {
         let task = match self.task {
             Task::Classification => classical::Task::Classification,
-            Task::Regression => classical::Task::Regression,
+            Task::Regression | Task::Forecast => classical::Task::Regression,
         };
         let Err(error) = model.check(task) else { return };
         match &error {
@@ -196,7 +249,12 @@ impl Node for Train {
     }
 
     fn rounds_key(&self) -> Option<&'static str> {
-        self.is_network().then_some("epochs")
+        // Of a model for each series only the forecast is kept, which more epochs cannot continue.
+        if self.forecasts_each_alone() {
+            Some("none")
+        } else {
+            self.is_network().then_some("epochs")
+        }
     }
 
     fn adapt(&self, fitting: Fitting) -> Option<serde_json::Value> {
@@ -208,14 +266,19 @@ impl Node for Train {
     }
 
     fn keep(&self, output: &Artifact, task: &Context) -> Result<Artifact> {
-        Ok(Legend::read(task, output)?.alone())
+        Ok(match self.forecast {
+            Some(_) => Artifact::default(),
+            None => Legend::read(task, output)?.alone(),
+        })
     }
 
     fn check(&self, check: &mut Check) -> Facts {
-        let facts = check.input(&[Kind::Series, Kind::Table]);
+        let kinds = [Kind::Series, Kind::Table];
+        let mut facts = check.input(&kinds[..if self.task == Task::Forecast { 1 } else { 2 }]);
         self.check_model(facts.kind, check);
         let has_validation = facts.all(HELD_OUT).any(|part| part == VALIDATION);
-        if self.stops_early() && !has_validation && check.is_wired() {
+        if self.stops_early() && !has_validation && !self.forecasts_each_alone() && check.is_wired()
+        {
             let hint = match facts.all(REJOINED).any(|part| part == VALIDATION) {
                 true => {
                     "a refit has none: put a `select` with `over: []` right before the `export`, which refits for the epochs that were best"
@@ -224,23 +287,24 @@ impl Node for Train {
             };
             check.refuse("early_stopping", "early stopping needs a `validation` part", hint);
         }
-        if self.class_weights.is_some() && self.task == Task::Regression {
-            check.refuse("class_weights", "regression has no classes", "remove `class_weights`");
-        }
-        if self.transform.is_some() && self.task == Task::Classification {
-            check.refuse("transform", "classes have no scale to transform", "remove `transform`");
-        }
+        self.check_task(check);
         self.transform.iter().for_each(|transform| transform.check(check));
         if let Some(map) = facts.get(MAPPED) {
             let message = format!("`{map}` places each sample by all others, held-out ones too");
             check.refuse("input", message, "use it for figures only, and train on `pca` instead");
         }
-        let task = if self.task == Task::Regression { "regression" } else { "classification" };
+        if let Some(forecasting) = self.forecasting() {
+            facts = forecasting.check(facts, check);
+        }
+        let task = if self.task == Task::Classification { "classification" } else { "regression" };
         let is_transformed = self.transform.is_some().to_string();
         facts.giving(Kind::Model).with(TASK, task).with(TRANSFORMED, &is_transformed)
     }
 
     fn cost(&self, task: &Context) -> Result<Cost> {
+        if let Some(forecasting) = self.forecasting() {
+            return forecasting.cost(task);
+        }
         let input = task.input();
         let (ends, width) = (Ends::read(task, input)?.0, Shape::read(task, input)?.channels.len());
         let steps =
@@ -249,22 +313,31 @@ impl Node for Train {
             Parts::read(task, input)?.samples(TRAIN).into_iter().map(steps).collect();
         let outputs = match self.task {
             Task::Classification => Targets::read(task, input)?.labels.distinct().len(),
-            Task::Regression => 1,
+            Task::Regression | Task::Forecast => 1,
         };
         let cost = self.cost_of(width, outputs, &lengths);
         Ok(Cost { bytes: cost.bytes.saturating_add(3 * dataset::size(input)), ..cost })
     }
 
     fn training_view(&self, task: &Context) -> Result<Option<Artifact>> {
+        if let Some(forecasting) = self.forecasting() {
+            return forecasting.training_view(task);
+        }
         Ok(Some(Samples::read(task, self, task.fitted())?.view(self)?.alone()))
     }
 
     fn fit(&self, task: &Context) -> Result<Artifact> {
+        if let Some(forecasting) = self.forecasting() {
+            return forecasting.fit(task);
+        }
         let view = View::read(task, task.input())?;
         Ok(Host::lend(task, |host| self.learn(view, task.seed(), host))?.write())
     }
 
     fn run(&self, task: &Context) -> Result<Output> {
+        if let Some(forecasting) = self.forecasting() {
+            return forecasting.run(task);
+        }
         let samples = Samples::read(task, self, task.fitted())?;
         let synthetic = Lineage::read(task, task.input())?.synthetic;
         let is_wanted = |&sample: &usize| !(synthetic[sample] && samples.parts[sample].is_train());
@@ -290,6 +363,9 @@ impl Node for Train {
     }
 
     fn show(&self, output: &Artifact, task: &Context) -> Result<Option<Report>> {
+        if self.forecast.is_some() {
+            return forecast::show(output, task).map(Some);
+        }
         let (ids, parts) = (Ids::read(task, output)?.0, Parts::read(task, output)?);
         let (targets, predictions) =
             (Targets::read(task, output)?.texts(), Predictions::read(task, output)?);

@@ -14,8 +14,8 @@ use crate::host::Host;
 use crate::value::Stored;
 use crate::value::model::History;
 
-const NETWORK: &str = "network";
-const CLASSICAL: &str = "classical";
+pub const NETWORK: &str = "network";
+pub const CLASSICAL: &str = "classical";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
@@ -25,11 +25,21 @@ pub enum Learner {
     Simple(Simple),
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum Simple {
     /// Ignores the measurements, and predicts the commonest class or the mean target of `train`.
     Baseline,
+    /// Forecasts that each series stays at its last value.
+    LastValue,
+    /// Forecasts by a four-parameter logistic curve, fitted to each series up to the origin.
+    Sigmoid,
+}
+
+impl Simple {
+    pub fn name(self) -> &'static str {
+        ["baseline", "last-value", "sigmoid"][self as usize]
+    }
 }
 
 /// A fitted model. For each sample it gives a number for each class, or one on the target's scale.
@@ -90,7 +100,7 @@ impl Standard {
     }
 }
 
-fn in_single_precision(inputs: &Inputs) -> learn::Inputs {
+pub fn in_single_precision(inputs: &Inputs) -> learn::Inputs {
     let values = inputs.values.iter().map(|&value| value as f32).collect();
     learn::Inputs { channels: inputs.channels, offsets: inputs.offsets.clone(), values }
 }
@@ -99,7 +109,7 @@ impl Train {
     pub(crate) fn learn(&self, view: View, seed: u64, host: &Host) -> Result<Predictor> {
         let View { train, validation, class_weights } = view;
         Ok(match &self.model {
-            Learner::Simple(Simple::Baseline) => Predictor::Constant(Constant::fit(&train.targets)),
+            Learner::Simple(_) => Predictor::Constant(Constant::fit(&train.targets)),
             Learner::Classical(model) => Predictor::Classical(
                 model.fit(&train, class_weights.as_deref(), seed, host)?.into(),
             ),

@@ -2,6 +2,7 @@
 
 pub mod dataset;
 pub mod features;
+pub mod forecast;
 pub mod gathered;
 pub mod model;
 pub mod scores;

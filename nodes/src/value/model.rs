@@ -50,6 +50,24 @@ pub struct History {
     pub best_epoch: Option<u32>,
 }
 
+impl History {
+    /// The mean losses of several regressions, up to the first to stop.
+    pub fn mean(histories: impl Iterator<Item = Self>) -> Option<Self> {
+        let all: Vec<_> = histories.map(|it| it.epochs).collect();
+        let epoch = |at: usize| {
+            let mean = |of: fn(&Epoch) -> Option<f64>| {
+                Some(all.iter().map(|it| of(&it[at])).sum::<Option<f64>>()? / all.len() as f64)
+            };
+            let loss = mean(|it| Some(it.loss)).unwrap_or_default();
+            Epoch { loss, validation_loss: mean(|it| it.validation_loss), ..all[0][at].clone() }
+        };
+        Some(Self {
+            epochs: (0..all.iter().map(Vec::len).min()?).map(epoch).collect(),
+            best_epoch: None,
+        })
+    }
+}
+
 impl Stored for History {
     const NAME: &'static str = "history";
 }

@@ -1,13 +1,14 @@
 //! What an `evaluate` node gives, and gathering that from every point of a sweep.
 
 use anyhow::{Result, ensure};
+use indexmap::IndexMap;
 use labsweep_engine::{Artifact, Context};
 use labsweep_report::metrics::Metric;
 use labsweep_report::{Measured, Predictions, Score, Scores, Swept};
 use serde::{Deserialize, Serialize};
 
 use super::Stored;
-use super::gathered::Gathered;
+use super::gathered::{Gathered, INPUT_AXIS};
 
 /// The scores of one point.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -107,5 +108,45 @@ impl Gathered<'_> {
         })?;
         parts.add_axis("part", &[], |part| Some(part.0.clone()));
         Ok(parts.map(|part| part.1))
+    }
+}
+
+/// Does away with the axis of inputs if they score as many samples, each by metrics of its own.
+pub fn side_by_side(scores: Scores) -> Scores {
+    let Some((_, axes)) = scores.axes.split_last().filter(|(last, _)| last.name == INPUT_AXIS)
+    else {
+        return scores;
+    };
+    let mut rows: IndexMap<_, Score> = IndexMap::new();
+    let mut owners = vec![None; scores.metrics.len()];
+    for Score { at, measured } in &scores.rows {
+        let (own, input) = at.split_at(axes.len());
+        let key = (own, measured.as_ref().map(|it| &it.part));
+        let row = rows
+            .entry(key)
+            .or_insert_with(|| Score { at: own.to_vec(), measured: measured.clone() });
+        let Some((all, more)) = row.measured.as_mut().zip(measured.as_ref()) else { continue };
+        all.leakage |= more.leakage;
+        for metric in (0..owners.len()).filter(|&metric| more.values[metric].is_some()) {
+            if *owners[metric].get_or_insert(input) != input
+                || (all.n, all.intervals.len()) != (more.n, more.intervals.len())
+            {
+                return scores;
+            }
+            all.values[metric] = more.values[metric];
+            if let Some(interval) = more.intervals.get(metric) {
+                all.intervals[metric] = *interval;
+            }
+        }
+    }
+    // Inputs that vary along different axes would leave rows half empty.
+    let inputs = scores.axes[axes.len()].labels.len();
+    if rows.len() * inputs != scores.rows.len() {
+        return scores;
+    }
+    Scores {
+        axes: axes.to_vec(),
+        metrics: scores.metrics.clone(),
+        rows: rows.into_values().collect(),
     }
 }

@@ -37,17 +37,10 @@ impl Chart {
                 let runs = series.cells[0].1;
                 // Past the first run to stop early, the mean would jump with each that drops out.
                 let epochs = runs.iter().map(|run| run.value.losses.len()).min().unwrap_or(0);
-                let (mut line, mut band) = (Vec::new(), Vec::new());
-                for epoch in 0..epochs {
-                    let losses: Vec<_> = runs.iter().map(|run| run.value.losses[epoch]).collect();
-                    let (x, y) =
-                        (epoch as f64 + 1.0, mean(losses.iter().copied()).unwrap_or(f64::NAN));
-                    line.push((x, y));
-                    band.extend(standard_deviation(&losses).map(|sd| (x, y - sd, y + sd)));
-                }
-                if self.spread != SpreadKind::None && band.len() > 1 {
-                    panel.marks.insert(0, Mark::Band(band, series.style));
-                }
+                let losses = |epoch: usize| {
+                    (epoch as f64 + 1.0, runs.iter().map(|run| run.value.losses[epoch]).collect())
+                };
+                let line = self.mean_and_band(&mut panel, series.style, (0..epochs).map(losses));
                 // A few epochs get markers, and ticks that do not fall between them.
                 if epochs <= 6 {
                     panel.x.ticks =
@@ -67,6 +60,25 @@ impl Chart {
                 .extend(runs.map(|runs| format!("{what} over {runs}, up to the first to stop.")));
             figure.notes.extend(histories.describe_failures(&grid, facet));
         })
+    }
+
+    /// The mean of some values at each x. A band of their SD goes under all that is drawn so far.
+    pub(super) fn mean_and_band(
+        &self,
+        panel: &mut Panel,
+        style: Style,
+        points: impl Iterator<Item = (f64, Vec<f64>)>,
+    ) -> Vec<(f64, f64)> {
+        let (mut line, mut band) = (Vec::new(), Vec::new());
+        for (x, values) in points {
+            let y = mean(values.iter().copied()).unwrap_or(f64::NAN);
+            line.push((x, y));
+            band.extend(standard_deviation(&values).map(|sd| (x, y - sd, y + sd)));
+        }
+        if self.spread != SpreadKind::None && band.len() > 1 {
+            panel.marks.insert(0, Mark::Band(band, style));
+        }
+        line
     }
 
     /// The standards, the fitted curve and the limit of detection.

@@ -7,6 +7,7 @@ mod canvas;
 mod chart;
 mod convert;
 mod curves;
+mod forecasts;
 mod layout;
 mod panel;
 mod predictions;
@@ -19,6 +20,7 @@ mod ticks;
 
 pub use chart::Chart;
 pub use curves::History;
+pub use forecasts::{Outlook, SAMPLE};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use signals::{Segment, Trace};

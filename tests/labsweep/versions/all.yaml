@@ -3,11 +3,17 @@ seed: 1
 sweep:
   hidden: {from: 1, to: 30, integer: true}
   search: {cases: {TPE: {type: tpe, trials: 12}, Halving: {type: halving, trials: 4, cuts: 1}}}
-  resampling: [linear, cubic, pchip, previous, mean]
+  resampling: [linear, cubic, pchip, bezier, previous, mean]
   smoothing: [savitzky-golay, moving-average, median, gaussian]
   flattening: [polynomial, modpoly, als, rubber-band]
   scaling: [zscore, minmax, robust, center]
   mixing: [mixup, noise, scaling, time_warp]
+  cycle: [20, 21, 22]
+  forecaster:
+    cases:
+      Direct: {model: {type: gru, hidden: 3}, per: dataset}
+      Alone: {model: linear, per: sample}
+      Sigmoid: {model: sigmoid, per: sample}
   model:
     cases:
       LSTM: {model: {type: lstm, hidden: 5, bidirectional: true, dropout: 0.1}, optimizer: adam}
@@ -82,3 +88,17 @@ nodes:
   best: {type: select, input: judged, over: hidden, search: $search}
   winners: {type: table, input: best}
   final: {type: export, input: best, refit: true}
+
+  wells: {type: simulate, signal: {type: amplification, positives: 5, negatives: 3}}
+  plates: {type: split, input: wells, parts: {test: 0.3}}
+  cycles: {type: cq, input: plates}
+  ahead:
+    type: train
+    input: plates
+    task: forecast
+    forecast: {origin: $cycle, to: 30, per: $forecaster.per, interpolate: 1}
+    model: $forecaster.model
+    epochs: 2
+  calls: {type: call, input: ahead, over: cycle}
+  errors: {type: evaluate, input: ahead, span: whole}
+  ends: {type: plot, input: ahead, kind: end-points, x: cycle, series: forecaster, formats: svg}

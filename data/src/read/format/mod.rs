@@ -77,14 +77,15 @@ impl Format {
     }
 }
 
-pub fn open(path: &Path, place: &Place) -> Result<(Format, Content)> {
+/// Of delimited text, only `length` bytes are read.
+pub fn open(path: &Path, length: Option<u64>, place: &Place) -> Result<(Format, Content)> {
     let mut file = std::fs::File::open(path)?;
     let format = Format::of(path, &mut file)?;
     let bytes = || std::fs::read(path);
     let arrays = |all| Ok(Content::Arrays(Arrays::new(all, place.variable.as_deref())?));
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let content = match format {
-        Format::Text => Text::open(file, place).map(Content::Text),
+        Format::Text => Text::open(file.take(length.unwrap_or(u64::MAX)), place).map(Content::Text),
         Format::Gzip => {
             Text::open(flate2::read::MultiGzDecoder::new(file), place).map(Content::Text)
         }

@@ -31,7 +31,7 @@ pub fn inspect(stated: &Load, files: &dyn Fn(&str) -> Vec<File>) -> Result<Inspe
     let path = &all.first().context("no file fits the path")?.path;
     let shown = || path.display().to_string();
     let others = tables::choose(path, &mut load.place).with_context(shown)?;
-    let sheet = Sheet::open(path, &load.place, &load.na, false).with_context(shown)?;
+    let sheet = Sheet::open(path, None, &load.place, &load.na, false).with_context(shown)?;
     if sheet.header.is_empty() && sheet.arrays().is_none() {
         load.place.header = Some(Header::Present(false));
     }

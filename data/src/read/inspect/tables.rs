@@ -20,16 +20,18 @@ pub fn choose(path: &Path, place: &mut Place) -> Result<Vec<String>> {
             };
             sheets.iter().map(table).filter(|table| table.1 > 0).collect()
         }
-        Format::Text | Format::Gzip if place.end.is_none() => match format::open(path, place)?.1 {
-            Content::Text(text) => {
-                let mut cursor = text.cursor();
-                sections(
-                    std::iter::from_fn(|| cursor.row()).filter(|row| row.width() > 0).collect(),
-                    place,
-                )
+        Format::Text | Format::Gzip if place.end.is_none() => {
+            match format::open(path, None, place)?.1 {
+                Content::Text(text) => {
+                    let mut cursor = text.cursor();
+                    sections(
+                        std::iter::from_fn(|| cursor.row()).filter(|row| row.width() > 0).collect(),
+                        place,
+                    )
+                }
+                _ => Vec::new(),
             }
-            _ => Vec::new(),
-        },
+        }
         _ => Vec::new(),
     };
     if tables.len() < 2 {

@@ -1,14 +1,21 @@
 //! The distances from samples to all others, and the nearest among them.
 
 use anyhow::Result;
+use pulp::{Arch, Simd, WithSimd};
 
-use crate::lanes::{LANES, Lanes, lanes, vectorized};
+use crate::lanes::{LANES, Lanes};
 use crate::{Host, Matrix};
 
 /// The samples whose distances are summed together, each in a register of its own.
 const TILE: usize = 8;
 /// The samples in a piece of work. They share one pass through memory.
 const PIECE: usize = 4 * TILE;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Distance {
+    Manhattan,
+    SquaredEuclidean,
+}
 
 /// Samples in single precision, so their values should be centred and of ordinary size.
 pub(crate) struct Cloud {
@@ -31,19 +38,15 @@ impl Cloud {
     }
 
     /// Gives `visit` each of `queries` with its distance to every sample, infinite to itself.
-    /// `add` adds the difference in one feature to a distance.
     pub fn scan<T: Send>(
         &self,
         queries: &[usize],
-        add: impl Fn(f32, f32) -> f32 + Copy + Sync,
+        distance: Distance,
         host: &dyn Host,
         visit: impl Fn(usize, &[f32]) -> T + Sync,
     ) -> Result<Vec<T>> {
         let pieces = host.map(queries.chunks(PIECE), |queries| {
-            let mut distances = vectorized(
-                #[inline(always)]
-                || self.distances(queries, add),
-            );
+            let mut distances = self.distances(queries, distance);
             let rows = distances.chunks_mut(self.count.div_ceil(LANES));
             let visited = queries.iter().zip(rows).map(|(&query, row)| {
                 let row = &mut row.as_flattened_mut()[..self.count];
@@ -55,8 +58,7 @@ impl Cloud {
         Ok(pieces.into_iter().flatten().collect())
     }
 
-    #[inline(always)]
-    fn distances(&self, queries: &[usize], add: impl Fn(f32, f32) -> f32) -> Vec<Lanes> {
+    fn distances(&self, queries: &[usize], distance: Distance) -> Vec<Lanes> {
         let (width, runs) = (self.width, self.count.div_ceil(LANES));
         let mut tiles = vec![[0.0; TILE]; queries.len().div_ceil(TILE) * width];
         for (at, query) in queries.iter().enumerate() {
@@ -68,18 +70,61 @@ impl Cloud {
         let mut distances = vec![[0.0; LANES]; queries.len().next_multiple_of(TILE) * runs];
         for (run, block) in self.blocks.chunks_exact(width).enumerate() {
             for (at, tile) in tiles.chunks_exact(width).enumerate() {
-                let mut sums = [[0.0; LANES]; TILE];
-                for (theirs, own) in block.iter().zip(tile) {
-                    for (sum, own) in sums.iter_mut().zip(own) {
-                        *sum = lanes(|lane| add(sum[lane], theirs[lane] - own));
-                    }
-                }
+                let sums = Arch::new().dispatch(Tile { block, tile, distance });
                 for (query, sum) in sums.into_iter().enumerate() {
                     distances[(at * TILE + query) * runs + run] = sum;
                 }
             }
         }
         distances
+    }
+}
+
+/// The distances from a tile of queries to a run of samples. The vectors are explicit, as the
+/// compiler would otherwise lay them across the queries and gather every value.
+struct Tile<'a> {
+    block: &'a [Lanes],
+    tile: &'a [[f32; TILE]],
+    distance: Distance,
+}
+
+impl Tile<'_> {
+    #[inline(always)]
+    fn sum<S: Simd>(&self, simd: S, add: impl Fn(S::f32s, S::f32s) -> S::f32s) -> [Lanes; TILE] {
+        let (vectors, parts) = (S::as_simd_f32s(self.block.as_flattened()).0, LANES / S::F32_LANES);
+        let mut all = [[0.0; LANES]; TILE];
+        for part in 0..parts {
+            let mut sums = [simd.splat_f32s(0.0); TILE];
+            for (theirs, own) in vectors.chunks_exact(parts).zip(self.tile) {
+                for (sum, &own) in sums.iter_mut().zip(own) {
+                    *sum = add(*sum, simd.sub_f32s(theirs[part], simd.splat_f32s(own)));
+                }
+            }
+            for (lanes, sum) in all.iter_mut().zip(sums) {
+                S::as_mut_simd_f32s(lanes).0[part] = sum;
+            }
+        }
+        all
+    }
+}
+
+impl WithSimd for Tile<'_> {
+    type Output = [Lanes; TILE];
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
+        match self.distance {
+            Distance::Manhattan => self.sum(
+                simd,
+                #[inline(always)]
+                |sum, gap| simd.add_f32s(sum, simd.abs_f32s(gap)),
+            ),
+            Distance::SquaredEuclidean => self.sum(
+                simd,
+                #[inline(always)]
+                |sum, gap| simd.mul_add_f32s(gap, gap, sum),
+            ),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::columns::{fold_columns, map_columns};
-use crate::neighbours::{Cloud, nearest};
+use crate::neighbours::{Cloud, Distance, nearest};
 use crate::{Host, Matrix};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -100,7 +100,7 @@ impl Relief {
             from + ((at as f64 * 0.618_033_988_749_895).fract() * (to - from) as f64) as usize
         };
         let queries: Vec<_> = (0..picked).map(pick).collect();
-        let found = Cloud::new(&scaled).scan(&queries, |sum, gap| sum + gap.abs(), host, find)?;
+        let found = Cloud::new(&scaled).scan(&queries, Distance::Manhattan, host, find)?;
         let shared = |(sample, other, weight): Pair| (sample, other, weight / picked as f64);
         Ok((scaled, found.into_iter().flatten().map(shared).collect()))
     }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Point;
-use crate::neighbours::{Cloud, nearest};
+use crate::neighbours::{Cloud, Distance, nearest};
 use crate::{Host, Matrix};
 
 /// For each sample, its neighbours and those whose neighbour it is, with their joint probabilities.
@@ -12,14 +12,14 @@ pub(super) struct Affinities(pub Vec<Vec<(u32, f32)>>);
 impl Affinities {
     pub fn of(samples: &Matrix, perplexity: f64, count: usize, host: &dyn Host) -> Result<Self> {
         let all: Vec<_> = (0..samples.height()).collect();
-        let add_square = |sum, gap: f32| gap.mul_add(gap, sum);
-        let own = Cloud::new(samples).scan(&all, add_square, host, |_, squares| {
-            let near = nearest(squares, count);
-            let beyond = |&at: &usize| f64::from(squares[at]) - f64::from(squares[near[0]]);
-            let shares = conditional(&near.iter().map(beyond).collect::<Vec<_>>(), perplexity);
-            let joint = |(&at, share): (&usize, f64)| (at as u32, (share / 2.0) as f32);
-            near.iter().zip(shares).map(joint).collect::<Vec<_>>()
-        })?;
+        let own =
+            Cloud::new(samples).scan(&all, Distance::SquaredEuclidean, host, |_, squares| {
+                let near = nearest(squares, count);
+                let beyond = |&at: &usize| f64::from(squares[at]) - f64::from(squares[near[0]]);
+                let shares = conditional(&near.iter().map(beyond).collect::<Vec<_>>(), perplexity);
+                let joint = |(&at, share): (&usize, f64)| (at as u32, (share / 2.0) as f32);
+                near.iter().zip(shares).map(joint).collect::<Vec<_>>()
+            })?;
         let mut rows = own.clone();
         for (sample, own) in own.into_iter().enumerate() {
             own.into_iter().for_each(|(at, share)| rows[at as usize].push((sample as u32, share)));

@@ -49,6 +49,17 @@ nodes:
     rows: [per_class, hidden]
     columns: [optimizer, bidirectional]
     formats: [md, csv, tex]
+  # A model that needs no tuning, beside one of the networks.
+  rocket: {type: train, input: mixed, task: classification, model: minirocket}
+  rocket_scores: {type: evaluate, input: rocket}
+  versus:
+    type: table
+    input: [scores, rocket_scores]
+    where: {hidden: 50, bidirectional: BLSTM, optimizer: Adam}
+    metrics: accuracy
+    rows: per_class
+    columns: input
+    labels: {input: Model, input=scores: BLSTM, input=rocket_scores: MiniRocket}
   sizes:
     type: plot
     input: scores

@@ -6,7 +6,12 @@ use crate::lab::{Lab, parse_csv};
 fn the_quick_example_ends_in_a_table_and_repeats_no_work() {
     let lab = Lab::example("aptasensor", "quick.yaml");
     lab.edit("e.yaml", "epochs: 20", "epochs: 2");
-    let ran = lab.call(&["run", "e.yaml"]).exits(0).says("BLSTM").says("Simulated data");
+    let ran = lab
+        .call(&["run", "e.yaml"])
+        .exits(0)
+        .says("BLSTM")
+        .says("MiniRocket")
+        .says("Simulated data");
     assert_eq!(ran.err.matches("clean: dropped").count(), 1, "only the dead device: {}", ran.err);
     for file in ["results.md", "results.csv", "results.tex", "manifest.json"] {
         assert!(!lab.read(&format!("results/aptasensor-quick/{file}")).is_empty());

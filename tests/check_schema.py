@@ -3,12 +3,13 @@
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
-import yaml
 from jsonschema import Draft202012Validator, validators
+from ruamel.yaml import YAML
 
 
-def network(model: object) -> dict[str, object]:
+def network(model: object) -> Any:
     return {"nodes": {"net": {"type": "train", "task": "$task", "model": model}}}
 
 
@@ -21,7 +22,9 @@ def main() -> None:
     examples = sorted((Path(__file__).parents[1] / "experiments").rglob("*.yaml"))
     assert examples
     for path in examples:
-        errors = validator.iter_errors(yaml.safe_load(path.read_text()))
+        # As an editor reads it: YAML 1.2, in which `on` is a word, with keys as text.
+        experiment = json.loads(json.dumps(YAML(typ="safe", pure=True).load(path)))
+        errors = validator.iter_errors(experiment)
         places = [error.json_path for error in errors]
         assert not places, f"{path}: {places}"
 

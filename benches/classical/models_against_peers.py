@@ -16,14 +16,14 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import ensemble, metrics, neighbors, neural_network, svm
 from threadpoolctl import threadpool_limits
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 Settings = dict[str, Any]
 
 

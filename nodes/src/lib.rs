@@ -10,11 +10,9 @@ pub mod present;
 pub mod value;
 
 mod augment;
-mod baseline;
 mod call;
 mod concat;
 mod cq;
-mod crop;
 mod derive;
 mod evaluate;
 mod features;
@@ -23,16 +21,15 @@ mod host;
 mod impute;
 mod load;
 mod normalize;
+mod operations;
 mod outlier_filter;
 mod pair;
 mod pca;
 mod rank;
-mod resample;
 mod segment;
 mod select;
 mod shuffle_labels;
 mod simulate;
-mod smooth;
 mod split;
 mod stack;
 mod train;
@@ -50,10 +47,10 @@ pub fn registry() -> Registry {
         .with::<filter::Filter>()
         .with::<derive::Derive>()
         .with::<impute::Impute>()
-        .with::<crop::Crop>()
-        .with::<resample::Resample>()
-        .with::<smooth::Smooth>()
-        .with::<baseline::Baseline>()
+        .with::<operations::Crop>()
+        .with::<operations::Resample>()
+        .with::<operations::Smooth>()
+        .with::<operations::Baseline>()
         .with::<pair::Pair>()
         .with::<concat::Concat>()
         .with::<outlier_filter::OutlierFilter>()

@@ -35,6 +35,9 @@ impl Default for Stack {
     }
 }
 
+/// The outputs for one sample.
+type Row = Vec<f64>;
+
 /// For each fold, positions among the training samples and their outputs.
 #[derive(Serialize, Deserialize)]
 struct OutOfFold(Vec<(Vec<usize>, Vec<f64>)>);
@@ -46,7 +49,7 @@ impl Stored for OutOfFold {
 impl Stack {
     /// The outputs for each sample, and their names. A synthetic sample has none if its parents
     /// lie in several folds.
-    fn outputs(&self, task: &Context) -> Result<(Vec<Option<Vec<f64>>>, Vec<String>)> {
+    fn outputs(&self, task: &Context) -> Result<(Vec<Option<Row>>, Vec<String>)> {
         let (model, settings) = (task.input(), Train::behind(task, task.input())?);
         let samples = Samples::read(task, &settings, model)?;
         let mut names = settings.headings(&samples.legend.classes);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Digest;
 
 /// Blobs up to this size live in their record and get no file.
-const INLINE_BYTES: u64 = 2048;
+pub(crate) const INLINE_BYTES: u64 = 2048;
 
 /// Bytes known by their digest. They may be at hand, or still in the store.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Weak};
 
+use crate::artifact::INLINE_BYTES;
 use crate::{Blob, Digest, Error, Record, Result, file};
 
 /// The folder inside the cache that holds this layout and encoding.
@@ -43,19 +44,36 @@ impl Store {
         Ok(bytes.and_then(|bytes| postcard::from_bytes(file::unseal(&bytes, key)?).ok()))
     }
 
+    fn put(&self, blob: &mut Blob, sync: bool) -> Result<()> {
+        let path = self.path(BLOBS, &blob.digest());
+        if blob.has_file()
+            && let Some(bytes) = blob.bytes.take()
+            && !path.exists()
+        {
+            file::publish(&path, &[&bytes], sync)?;
+        }
+        Ok(())
+    }
+
+    /// Writes a blob ahead of its record, so that a large output is never all in memory. One that
+    /// is too short for a file of its own is padded with zeros, for [`Store::fetch`] to find it.
+    pub fn spill(&self, mut bytes: Vec<u8>) -> Result<Blob> {
+        bytes.resize(bytes.len().max(INLINE_BYTES as usize + 1), 0);
+        let mut blob = Blob::new(bytes);
+        self.put(&mut blob, false).map(|()| blob)
+    }
+
+    /// The bytes of a blob that has a file, checked against its digest.
+    pub fn fetch(&self, blob: &Digest) -> Result<Vec<u8>> {
+        self.intact(blob)?.ok_or(Error::Lost(*blob))
+    }
+
     /// Stores a finished task and gives the record that counts: this one, or that of another
     /// process which finished first.
     pub fn commit(&self, mut record: Record) -> Result<Record> {
         let sync = record.seconds > COSTLY_SECONDS;
         for blob in record.output.0.values_mut().chain(record.report.0.values_mut()) {
-            if blob.has_file()
-                && let Some(bytes) = blob.bytes.take()
-            {
-                let path = self.path(BLOBS, &blob.digest());
-                if !path.exists() {
-                    file::publish(&path, &[&bytes], sync)?;
-                }
-            }
+            self.put(blob, sync)?;
         }
         let key = record.key();
         let path = self.path(RECORDS, &key);
@@ -74,8 +92,7 @@ impl Store {
         if let Some(bytes) = &blob.bytes {
             return Ok(Cow::Borrowed(bytes));
         }
-        let stored = self.intact(&blob.digest())?;
-        stored.map(Cow::Owned).ok_or(Error::Lost(blob.digest()))
+        self.fetch(&blob.digest()).map(Cow::Owned)
     }
 
     pub(crate) fn intact(&self, blob: &Digest) -> Result<Option<Vec<u8>>> {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
+use labsweep_imaging::{Jitter, Step};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Beta, Distribution, StandardNormal};
@@ -45,6 +46,23 @@ pub enum Method {
         #[schemars(range(max = 10), extend("exclusiveMinimum" = 0))]
         sd: f64,
     },
+    /// Mirrors and moves an image at random. Its edge is drawn out to fill the gap.
+    FlipShift {
+        /// Whether it is mirrored left to right, half of the time.
+        #[serde(default = "yes")]
+        horizontal: bool,
+        /// Whether it is mirrored top to bottom, half of the time.
+        #[serde(default = "yes")]
+        vertical: bool,
+        /// The most pixels that it moves along each axis.
+        #[serde(default)]
+        #[schemars(range(max = 10_000))]
+        shift: u32,
+    },
+}
+
+fn yes() -> bool {
+    true
 }
 
 fn tenth() -> f64 {
@@ -126,7 +144,7 @@ pub fn augment(
     }
     let (mut numbers, mut lineage) = (data.values.numbers.clone(), data.lineage.clone());
     let mut parents: Vec<_> = (0..data.len()).collect();
-    let mut unmixed = Vec::new();
+    let (mut unmixed, mut jitters) = (Vec::new(), Vec::new());
     for (stream, members) in classes.iter().enumerate() {
         let wanted = match amount {
             Amount::PerClass(total) => total.saturating_sub(members.len()),
@@ -156,6 +174,12 @@ pub fn augment(
                 Method::Noise { sd } => add_noise(values, parent, sd, &mut random),
                 Method::Scaling { sd } => scale(values, parent, sd, &mut random),
                 Method::TimeWarp { sd } => warp(values, parent, sd, &mut random),
+                Method::FlipShift { horizontal, vertical, shift } => {
+                    let flip = [horizontal, vertical].map(|may| may & random.random::<bool>());
+                    let shift = [i64::from(shift); 2].map(|most| random.random_range(-most..=most));
+                    jitters.push(Step::Jitter(Jitter { flip, shift }));
+                    values.numbers[parent].to_vec()
+                }
             });
             lineage.sources.push(sources);
             lineage.synthetic.push(true);
@@ -163,6 +187,8 @@ pub fn augment(
         }
     }
     let mut augmented = Dataset { lineage, ..data.derive(&parents, numbers) };
+    let copies = augmented.pictures.iter_mut().skip(data.len());
+    copies.zip(jitters).for_each(|(picture, jitter)| picture.steps.push(jitter));
     let taken: HashSet<_> = data.ids.iter().collect();
     let names = (1..).map(|number| format!("synthetic-{number}")).filter(|id| !taken.contains(id));
     augmented.ids[data.len()..].iter_mut().zip(names).for_each(|(id, name)| *id = name);
@@ -194,7 +220,7 @@ pub(crate) fn normal(random: &mut ChaCha8Rng) -> f64 {
 fn add_noise(values: &Values, sample: usize, sd: f64, random: &mut ChaCha8Rng) -> Vec<f64> {
     // A table's SDs would come from other samples, which a later split may hold out.
     let size = |channel| match values.shape.form {
-        Form::Table => sd,
+        Form::Table | Form::Images => sd,
         Form::Series => sd * mean_and_sd(&values.channel(sample, channel).collect::<Vec<_>>()).1,
     };
     let sizes: Vec<_> = (0..values.width()).map(size).collect();

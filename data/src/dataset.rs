@@ -2,6 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use indexmap::IndexMap;
+use labsweep_imaging::Picture;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -53,6 +54,8 @@ pub struct Dataset {
     pub metadata: Metadata,
     pub parts: Parts,
     pub lineage: Lineage,
+    /// Empty unless the samples are images.
+    pub pictures: Vec<Picture>,
 }
 
 impl Dataset {
@@ -77,6 +80,7 @@ impl Dataset {
             metadata: Metadata::new(),
             parts: Coded::repeat(Part::named(TRAIN), count),
             lineage: Lineage { sources, synthetic: vec![false; count] },
+            pictures: Vec::new(),
         }
     }
 
@@ -132,6 +136,10 @@ impl Dataset {
             metadata: metadata.map(|(name, texts)| (name.clone(), texts.select(parents))).collect(),
             parts: self.parts.select(parents),
             lineage: self.lineage.select(parents),
+            pictures: parents
+                .iter()
+                .filter_map(|&sample| self.pictures.get(sample).cloned())
+                .collect(),
         }
     }
 }

@@ -64,10 +64,10 @@ impl Overlap {
     }
 }
 
-/// What tells identical series from others. Equal rows of a table are ordinary, and have none.
+/// What tells identical series or images from others. Equal rows of a table are ordinary, and have none.
 pub fn fingerprint(values: &Values, sample: usize) -> Option<[u8; 32]> {
     let bytes = bytemuck::cast_slice(&values.numbers[sample]);
-    (values.shape.form == Form::Series).then(|| blake3::hash(bytes).into())
+    (values.shape.form != Form::Table).then(|| blake3::hash(bytes).into())
 }
 
 /// How many of the `held` series are identical to one of the `fitted`.

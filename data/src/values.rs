@@ -3,15 +3,18 @@
 use std::hash::{Hash, Hasher};
 
 use anyhow::{Context, Result};
+use labsweep_imaging::Picture;
 use serde::{Deserialize, Serialize};
 
-use crate::{Coded, Ragged};
+use crate::{Coded, Key, Ragged};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Form {
     /// Each sample is one step, whose channels are the table's features.
     Table,
     Series,
+    /// Each sample is a picture, and its one number only tells identical ones from others.
+    Images,
 }
 
 /// A feature of a table, a channel of a series, or a time axis.
@@ -58,6 +61,14 @@ pub struct Values {
 }
 
 impl Values {
+    pub fn of_pictures(pictures: &[Picture]) -> Self {
+        // As many bits as a float holds exactly.
+        let mark =
+            |it: &Picture| [(u64::from(Key::of(&[&format!("{:?}", it.origin)])) >> 11) as f64];
+        let shape = Shape { form: Form::Images, channels: vec![Channel::named("image")] };
+        Self { shape, numbers: pictures.iter().map(mark).collect() }
+    }
+
     pub fn width(&self) -> usize {
         self.shape.channels.len()
     }

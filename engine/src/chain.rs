@@ -11,6 +11,7 @@ use labsweep_cache::{Artifact, Error, Record, Store};
 use serde_json::Value;
 
 use crate::execute::Workshop;
+use crate::files::Hashes;
 use crate::job::{Done, Job};
 use crate::step::Step;
 use crate::{AtPrediction, Context, Graph, Input, NodeType, Options, Output, TaskId};
@@ -134,11 +135,17 @@ impl<'a> Slicer<'a> {
 pub struct Predictor {
     store: Store,
     options: Options,
+    /// A link may read the files that an earlier one was given.
+    hashes: Arc<Hashes>,
 }
 
 impl Default for Predictor {
     fn default() -> Self {
-        Self { store: Store::at(Path::new("")), options: Options::default() }
+        Self {
+            store: Store::at(Path::new("")),
+            options: Options::default(),
+            hashes: Arc::default(),
+        }
     }
 }
 
@@ -147,6 +154,10 @@ impl Predictor {
     pub fn apply(&self, link: &Link, inputs: Vec<Artifact>) -> Result<Output> {
         let wanted = link.wanted()?;
         let found = find_files(Path::new(""), &wanted)?;
+        found
+            .iter()
+            .flat_map(|files| files.iter())
+            .try_for_each(|file| self.hashes.of(&file.path).map(drop))?;
         let files = wanted.into_iter().map(|wanted| wanted.role).zip(found).collect();
         let job = Job { seed: link.seed, files, ..Job::of(link.step()?) };
         self.enter(link, &job, inputs, |task| job.step.action.run(task))
@@ -164,8 +175,11 @@ impl Predictor {
         inputs: Vec<Artifact>,
         work: impl FnOnce(&Context) -> Result<T>,
     ) -> Result<T> {
-        let (workshop, progress) =
-            (Workshop::new(&self.store, &self.options, None), AtomicU32::default());
+        let workshop = Workshop {
+            hashes: self.hashes.clone(),
+            ..Workshop::new(&self.store, &self.options, None)
+        };
+        let progress = AtomicU32::default();
         let _core = workshop.cores.occupy();
         let inputs = inputs.into_iter().map(Input::of).collect();
         let mut task = Context::new(&workshop, job, inputs, &progress);

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
-use labsweep_cache::{Artifact, Checkpoints, Error};
+use labsweep_cache::{Artifact, Blob, Checkpoints, Digest, Error};
 use labsweep_schema::Interval;
 use serde::de::DeserializeOwned;
 
@@ -143,6 +143,19 @@ impl<'a> Context<'a> {
     pub fn read<'b>(&self, artifact: &'b Artifact, name: &str) -> Result<Cow<'b, [u8]>> {
         let blob = artifact.get(name).ok_or_else(|| anyhow!("its input has no `{name}`"))?;
         Ok(self.workshop.store.read(blob)?)
+    }
+
+    /// The bytes with this digest: a file that an ancestor was given, or what one has [spilled](Self::spill).
+    pub fn fetch(&self, digest: &Digest) -> Result<Vec<u8>> {
+        self.workshop
+            .hashes
+            .content(digest)?
+            .map_or_else(|| Ok(self.workshop.store.fetch(digest)?), Ok)
+    }
+
+    /// Stores a blob now, to be named in the output. A short one is padded with zeros.
+    pub fn spill(&self, bytes: Vec<u8>) -> Result<Blob> {
+        Ok(self.workshop.store.spill(bytes)?)
     }
 
     /// A blob that was written with `postcard`.

@@ -24,7 +24,7 @@ pub(crate) struct Workshop<'a> {
     pub store: &'a Store,
     pub options: &'a Options,
     pub cores: Cores,
-    pub hashes: Hashes,
+    pub hashes: Arc<Hashes>,
     pub journal: Mutex<Option<Journal>>,
     /// Set when the store cannot be used, which ends the run.
     pub halted: AtomicBool,
@@ -80,7 +80,7 @@ impl<'a> Workshop<'a> {
             store,
             options,
             cores: Cores::new(options.jobs),
-            hashes: Hashes::new(&options.lengths),
+            hashes: Hashes::new(&options.lengths).into(),
             journal: Mutex::new(journal),
             halted: AtomicBool::new(false),
         }

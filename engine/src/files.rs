@@ -140,6 +140,10 @@ fn tidy(path: &Path) -> PathBuf {
     path.components().filter(|piece| *piece != Component::CurDir).collect()
 }
 
+fn changed(path: &Path) -> String {
+    format!("{} changed during the run; run again once it is written", path.display())
+}
+
 type Stamp = (u64, Option<SystemTime>);
 
 fn stamp(path: &Path) -> Result<Stamp> {
@@ -151,13 +155,14 @@ fn stamp(path: &Path) -> Result<Stamp> {
 #[derive(Default)]
 pub(crate) struct Hashes {
     known: Mutex<BTreeMap<PathBuf, (Digest, Stamp)>>,
+    paths: Mutex<HashMap<Digest, PathBuf>>,
     /// As in [`Options::lengths`](crate::Options::lengths).
     lengths: HashMap<PathBuf, u64>,
 }
 
 impl Hashes {
     pub fn new(lengths: &HashMap<PathBuf, u64>) -> Self {
-        Self { known: Mutex::default(), lengths: lengths.clone() }
+        Self { lengths: lengths.clone(), ..Self::default() }
     }
 
     fn digest(&self, path: &Path) -> Result<Digest> {
@@ -173,7 +178,17 @@ impl Hashes {
         let before = stamp(path)?;
         let digest = self.digest(path)?;
         known.insert(path.to_owned(), (digest, before));
+        self.paths.lock().unwrap_or_else(PoisonError::into_inner).insert(digest, path.to_owned());
         Ok(digest)
+    }
+
+    /// The content of the file that had this digest, if one had.
+    pub fn content(&self, digest: &Digest) -> Result<Option<Vec<u8>>> {
+        let path = self.paths.lock().unwrap_or_else(PoisonError::into_inner).get(digest).cloned();
+        let Some(path) = path else { return Ok(None) };
+        let bytes = fs_err::read(&path)?;
+        ensure!(Digest::of(&bytes) == *digest, changed(&path));
+        Ok(Some(bytes))
     }
 
     /// Fails if a file was written after it was hashed, as an output would get the wrong key.
@@ -184,17 +199,13 @@ impl Hashes {
             let has_only_grown = || {
                 anyhow::Ok(self.lengths.contains_key(path) && digest == Some(self.digest(path)?))
             };
-            ensure!(
-                before == Some(stamp(path)?) || has_only_grown()?,
-                "{} changed during the run; run again once it is written",
-                path.display()
-            );
+            ensure!(before == Some(stamp(path)?) || has_only_grown()?, changed(path));
         }
         Ok(())
     }
 
-    pub fn into_digests(self) -> impl Iterator<Item = (PathBuf, Digest)> {
-        let known = self.known.into_inner().unwrap_or_else(PoisonError::into_inner);
-        known.into_iter().map(|(path, (digest, _))| (path, digest))
+    pub fn digests(&self) -> Vec<(PathBuf, Digest)> {
+        let known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        known.iter().map(|(path, (digest, _))| (path.clone(), *digest)).collect()
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use labsweep_cache::{Digest, Record, Store};
+use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -16,6 +17,8 @@ use crate::{Context, Graph, Options, TaskId};
 
 /// Changes past this many are counted, not listed.
 const MOST_CHANGES: usize = 4;
+/// How many records are held at once.
+const LOOKUPS: usize = 4096;
 const NEW: &str = "not run before";
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -100,8 +103,13 @@ pub fn plan(graph: &Graph, store: &Store, options: &Options, experiment: &str) -
         timings: vec![Timing::default(); count],
     };
     let mut plan = Plan { nodes: vec![NodePlan::default(); count], ..Plan::default() };
-    for task in graph.needed() {
-        let verdict = planner.judge(task)?;
+    let needed = graph.needed();
+    planner.find_cached(&needed)?;
+    for task in needed {
+        let verdict = match planner.verdicts.get(&task) {
+            Some(cached) => cached.clone(),
+            None => planner.judge(task)?,
+        };
         let node = &mut plan.nodes[graph.node(task)];
         match &verdict {
             Verdict::Cached(_) => node.cached += 1,
@@ -121,20 +129,53 @@ pub fn plan(graph: &Graph, store: &Store, options: &Options, experiment: &str) -
 }
 
 impl Planner<'_> {
+    fn done(&self, task: TaskId) -> Option<Done> {
+        let Verdict::Cached(done) = self.verdicts.get(&task)? else { return None };
+        Some(*done)
+    }
+
+    /// Gives each cached task its verdict. Each takes a read from the disk, so all cores look up
+    /// those that lie equally deep in the graph.
+    fn find_cached(&mut self, needed: &[TaskId]) -> Result<()> {
+        let (graph, mut depths, mut waves) = (self.graph, HashMap::new(), Vec::<Vec<_>>::new());
+        for &task in needed {
+            let depth = graph.inputs(task).iter().map(|input| depths[input] + 1).max().unwrap_or(0);
+            depths.insert(task, depth);
+            waves.resize(waves.len().max(depth + 1), Vec::new());
+            waves[depth].push(task);
+        }
+        for tasks in waves.iter().flat_map(|wave| wave.chunks(LOOKUPS)) {
+            let look_up = |&task: &TaskId| {
+                if graph.task(task).asks
+                    || graph.inputs(task).iter().any(|&it| self.done(it).is_none())
+                {
+                    return Ok(None);
+                }
+                let key = Digest::of(
+                    graph.job(task, |it| self.done(it)).text(&self.workshop.hashes)?.as_bytes(),
+                );
+                let record = self.workshop.store.record(&key)?;
+                anyhow::Ok(
+                    record
+                        .map(|record| (task, Done { key, output: record.output.digest() }, record)),
+                )
+            };
+            for (task, done, record) in
+                tasks.par_iter().map(look_up).collect::<Result<Vec<_>>>()?.into_iter().flatten()
+            {
+                self.timings[graph.node(task)].learn(&record);
+                self.verdicts.insert(task, Verdict::Cached(done));
+            }
+        }
+        Ok(())
+    }
+
+    /// Why a task that is not cached will or may run.
     fn judge(&mut self, task: TaskId) -> Result<Verdict> {
         let (graph, store) = (self.graph, self.workshop.store);
-        let job = graph.job(task, |input| match self.verdicts[&input] {
-            Verdict::Cached(done) => Some(done),
-            _ => None,
-        });
+        let job = graph.job(task, |input| self.done(input));
         let text = job.text(&self.workshop.hashes)?;
         let key = Digest::of(text.as_bytes());
-        let is_keyed = job.has_inputs() && !job.asks;
-        if is_keyed && let Some(record) = store.record(&key)? {
-            self.timings[graph.node(task)].learn(&record);
-            return Ok(Verdict::Cached(Done { key, output: record.output.digest() }));
-        }
-
         let place = (graph.name(task).to_string(), graph.point_text(task));
         let keys = self.history.get(&place).map_or(&[][..], Vec::as_slice);
         let (was_tried, last_was_this) = (!keys.is_empty(), keys.last() == Some(&key));

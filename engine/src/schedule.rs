@@ -96,7 +96,8 @@ pub fn run(
     });
     outcome.failures.iter().for_each(|failure| outcome.nodes[graph.node(failure.task)].failed += 1);
     let relative = |path: PathBuf| path.strip_prefix(graph.folder()).unwrap_or(&path).to_owned();
-    outcome.files = workshop.hashes.into_digests().map(|(path, it)| (relative(path), it)).collect();
+    outcome.files =
+        workshop.hashes.digests().into_iter().map(|(path, it)| (relative(path), it)).collect();
     let journal = workshop.journal.into_inner().unwrap_or_else(PoisonError::into_inner);
     // Until the results are replaced, the journal of the run that wrote them must stay.
     if let Some((journal, (_, folder))) = journal.zip(results)

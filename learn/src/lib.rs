@@ -5,6 +5,7 @@
 
 mod backend;
 mod checkpoint;
+mod cnn;
 mod cost;
 mod cpu;
 mod error;
@@ -23,6 +24,9 @@ mod tensors;
 mod training;
 
 pub use backend::{Backend, Saved, Step};
+pub use cnn::{
+    Cnn, ConvNet, Images, Labelled, Pretrained, Small, Weights, check_safetensors, train_cnn,
+};
 pub use cost::Cost;
 pub use error::Error;
 pub use examples::{Examples, Inputs, Targets};

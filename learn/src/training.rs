@@ -10,8 +10,8 @@ use crate::{Epoch, Error, Examples, Host, Model, Network, Optimizer, Plan, fit};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Training {
-    pub model: Model,
+pub struct Training<M = Model> {
+    pub model: M,
     pub optimizer: Optimizer,
     pub schedule: Option<Schedule>,
     /// `l2 · weight` is added to the gradient of each weight, but not of biases.
@@ -75,6 +75,13 @@ impl Training {
     /// Refuses settings that are wrong for any data. [`train`] calls it too.
     pub fn check(&self) -> Result<(), Error> {
         self.model.check()?;
+        self.check_settings()
+    }
+}
+
+impl<M> Training<M> {
+    /// The same for all but the model.
+    pub fn check_settings(&self) -> Result<(), Error> {
         self.optimizer.check()?;
         require_not_negative("l2", self.l2)?;
         self.clip.map_or(Ok(()), |clip| require_positive("clip", clip))?;

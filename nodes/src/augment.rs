@@ -54,8 +54,11 @@ impl Node for Augment {
             let message = format!("`{}` must say in one way how many samples to add", check.name());
             check.refuse("copies", message, "give either `per_class` or `copies`");
         }
-        let warps = matches!(self.method, Method::TimeWarp { .. });
-        check.input(if warps { &[Kind::Series] } else { &[Kind::Series, Kind::Table] })
+        check.input(match self.method {
+            Method::TimeWarp { .. } => &[Kind::Series],
+            Method::FlipShift { .. } => &[Kind::Images],
+            _ => &[Kind::Series, Kind::Table],
+        })
     }
 
     fn cost(&self, task: &Context) -> Result<Cost> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use labsweep_data::combine;
-use labsweep_engine::{Artifact, AtPrediction, Check, Context, Facts, Node, Output, Report};
+use labsweep_engine::{Artifact, AtPrediction, Check, Context, Facts, Kind, Node, Output, Report};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -41,7 +41,10 @@ impl Node for Concat {
     }
 
     fn check(&self, check: &mut Check) -> Facts {
-        let (facts, inputs) = of_like_datasets(check);
+        let (facts, inputs) = of_like_datasets(
+            check,
+            &Kind::DATASETS[..if matches!(self.along, Along::Samples) { 3 } else { 2 }],
+        );
         let distinct = self.names.iter().collect::<HashSet<_>>().len();
         if check.is_wired()
             && !self.names.is_empty()

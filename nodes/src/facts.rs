@@ -27,12 +27,16 @@ pub const MAPPED: &str = "mapped";
 pub const FORECAST: &str = "forecast";
 /// The name of a node that has turned forecasts into calls.
 pub const CALLED: &str = "called";
+/// The name of a node that has found beads in images.
+pub const DETECTED: &str = "detected";
+/// The name of a `train` node that reads images.
+pub const CONVOLUTIONAL: &str = "convolutional";
 /// The name of a node that has ranked features.
 pub const RANKED: &str = "ranked";
 
 /// The facts of one or more datasets of one kind taken together, and how many there are.
-pub(crate) fn of_like_datasets(check: &mut Check) -> (Facts, usize) {
-    let inputs = check.inputs(&[Kind::Series, Kind::Table]);
+pub(crate) fn of_like_datasets(check: &mut Check, kinds: &[Kind]) -> (Facts, usize) {
+    let inputs = check.inputs(kinds);
     let mut all = inputs[0].clone();
     for facts in &inputs[1..] {
         if facts.kind != all.kind {
@@ -57,6 +61,9 @@ pub(crate) fn of_a_predictor(check: &mut Check) -> Facts {
     if let Some(forecast) = facts.get(FORECAST) {
         let message = format!("`{}` cannot take the forecasts of `{forecast}`", check.name());
         check.refuse("input", message, "name a `train` node for classification or regression");
+    } else if let Some(network) = facts.get(CONVOLUTIONAL) {
+        let message = format!("`{}` cannot take `{network}`, which reads images", check.name());
+        check.refuse("input", message, "train on the features of an `embed` node instead");
     }
     facts
 }

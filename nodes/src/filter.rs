@@ -45,7 +45,7 @@ impl Node for Filter {
                 refuse_with(&error, key, check);
             }
         }
-        check.input(&[Kind::Series, Kind::Table])
+        check.input(Kind::DATASETS)
     }
 
     fn run(&self, task: &Context) -> Result<Output> {

@@ -11,13 +11,17 @@ pub mod value;
 
 mod augment;
 mod call;
+mod chains;
 mod concat;
 mod cq;
 mod derive;
+mod detect;
+mod embed;
 mod evaluate;
 mod features;
 mod filter;
 mod host;
+mod image;
 mod impute;
 mod load;
 mod normalize;
@@ -34,6 +38,7 @@ mod split;
 mod stack;
 mod train;
 mod tsne;
+mod weights;
 
 use labsweep_engine::Registry;
 pub use labsweep_learn::instruction_set;
@@ -51,6 +56,7 @@ pub fn registry() -> Registry {
         .with::<operations::Resample>()
         .with::<operations::Smooth>()
         .with::<operations::Baseline>()
+        .with::<image::Image>()
         .with::<pair::Pair>()
         .with::<concat::Concat>()
         .with::<outlier_filter::OutlierFilter>()
@@ -61,6 +67,9 @@ pub fn registry() -> Registry {
         .with::<split::Split>()
         .with::<features::Features>()
         .with::<cq::Cq>()
+        .with::<detect::Detect>()
+        .with::<chains::Chains>()
+        .with::<embed::Embed>()
         .with::<pca::Pca>()
         .with::<rank::Rank>()
         .with::<tsne::Tsne>()

@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 use crate::facts::{HELD_OUT, refuse_unless};
 use crate::value::{Stored, dataset};
 
-/// Reads delimited text, Excel, MATLAB, NumPy, Parquet or RDML files as a table or as series.
+/// Reads delimited text, Excel, MATLAB, NumPy, Parquet or RDML files as a table or as series, and PNG,
+/// JPEG or TIFF files as images.
 ///
 /// `labsweep inspect FILE` shows how a file is understood, and writes this node for it.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -40,7 +41,11 @@ impl Node for Load {
     fn check(&self, check: &mut Check) -> Facts {
         check.no_input();
         let checked = self.0.check();
-        let kind = if checked == Ok(None) { Kind::Table } else { Kind::Series };
+        let kind = match checked {
+            _ if self.0.reads_images() => Kind::Images,
+            Ok(None) => Kind::Table,
+            _ => Kind::Series,
+        };
         refuse_unless(checked.map(drop), check);
         let roles = self.0.patterns();
         let parts = roles.iter().filter_map(|(role, _)| role.strip_prefix("path."));

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use labsweep_data::combine;
-use labsweep_engine::{Artifact, Check, Context, Facts, Node, Output, Report, Rows};
+use labsweep_engine::{Artifact, Check, Context, Facts, Kind, Node, Output, Report, Rows};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ impl Node for Pair {
     }
 
     fn check(&self, check: &mut Check) -> Facts {
-        let (facts, inputs) = of_like_datasets(check);
+        let (facts, inputs) = of_like_datasets(check, &[Kind::Series, Kind::Table]);
         if check.is_wired() {
             refuse_unless(self.0.check(inputs), check);
         }

@@ -1,8 +1,9 @@
 //! The `simulate` node.
 
 use anyhow::Result;
-use labsweep_data::simulate::{Amplification, Cytometry, Noise, Resonance, Titration};
+use labsweep_data::simulate::{Amplification, Cytometry, Noise, Resonance, Titration, micrographs};
 use labsweep_engine::{Artifact, Check, Context, Facts, Kind, Node, Output, Report, Wanted};
+use labsweep_imaging::Micrographs;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +36,8 @@ enum Signal {
     Cytometry(Cytometry),
     /// The fluorescence of qPCR wells at each cycle. Copies multiply until the reagents run out.
     Amplification(Amplification),
+    /// Images of dark beads, which a higher voltage draws into longer chains.
+    Micrographs(Micrographs),
 }
 
 impl Node for Simulate {
@@ -61,8 +64,11 @@ impl Node for Simulate {
             (Signal::Titration(_), _) | (_, None) => {}
             _ => check.refuse("steps", "only a titration has steps", "remove `steps`"),
         }
-        let is_table = matches!(self.signal, Signal::Cytometry(_));
-        Facts::new(if is_table { Kind::Table } else { Kind::Series })
+        Facts::new(match self.signal {
+            Signal::Cytometry(_) => Kind::Table,
+            Signal::Micrographs(_) => Kind::Images,
+            _ => Kind::Series,
+        })
     }
 
     fn run(&self, task: &Context) -> Result<Output> {
@@ -70,6 +76,7 @@ impl Node for Simulate {
         let data = match &self.signal {
             Signal::Noise(noise) => noise.simulate(task.seed())?,
             Signal::Resonance(resonance) => resonance.simulate(task.seed())?,
+            Signal::Micrographs(images) => micrographs(images, task.seed()),
             Signal::Amplification(plate) => plate.simulate(task.seed())?,
             Signal::Cytometry(cytometry) => cytometry.simulate(task.seed())?,
             Signal::Titration(titration) => {

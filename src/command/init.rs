@@ -84,6 +84,7 @@ impl Init {
 /// What suits a dataset as a first experiment.
 struct Plan {
     series: bool,
+    images: bool,
     gaps: bool,
     thinned: bool,
     equal_lengths: bool,
@@ -126,6 +127,7 @@ impl Plan {
         let thinned = ordered && grids.iter().any(|grid| grid.0.len() > 2 * MOST_POINTS);
         Ok(Self {
             series,
+            images: data.values.shape.form == Form::Images,
             gaps: load.missing == Missing::Keep,
             thinned,
             equal_lengths: thinned || grids.iter().all(|grid| grid.0.len() == grids[0].0.len()),
@@ -136,8 +138,10 @@ impl Plan {
 
     fn sweep(&self) -> String {
         let cases = [
-            (!self.series, "Small MLP: {type: mlp, hidden: [32]}"),
-            (self.equal_lengths, "MLP: {type: mlp, hidden: [100, 50]}"),
+            (self.images, "Small CNN: cnn"),
+            (self.images, "Baseline: baseline"),
+            (!self.series && !self.images, "Small MLP: {type: mlp, hidden: [32]}"),
+            (self.equal_lengths && !self.images, "MLP: {type: mlp, hidden: [100, 50]}"),
             (self.series, "GRU: {type: gru, hidden: 32}"),
         ];
         let cases: String =
@@ -156,6 +160,7 @@ impl Plan {
         let per = if self.equal_lengths { "feature" } else { "dataset" };
         let task = if self.classifies { "classification" } else { "regression" };
         add(self.gaps && self.series, "filled", "impute", ", method: linear");
+        add(self.images, "small", "image", ", steps: {type: resize, width: 96}");
         add(self.thinned, "thinned", "resample", &format!(", points: {MOST_POINTS}"));
         add(
             self.folds.is_some(),
@@ -164,8 +169,9 @@ impl Plan {
             &format!(", folds: {}", self.folds.unwrap_or(0)),
         );
         add(self.gaps && !self.series, "filled", "impute", ", method: median");
-        add(true, "scaled", "normalize", &format!(", method: zscore, per: {per}"));
-        add(true, "net", "train", &format!(", task: {task}, model: $model, epochs: 100"));
+        add(!self.images, "scaled", "normalize", &format!(", method: zscore, per: {per}"));
+        let epochs = if self.images { 30 } else { 100 };
+        add(true, "net", "train", &format!(", task: {task}, model: $model, epochs: {epochs}"));
         add(true, "scores", "evaluate", "");
         add(true, "results", "table", ", rows: model, columns: metric, formats: [md, csv]");
         text

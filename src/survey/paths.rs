@@ -4,26 +4,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use labsweep_data::read::Paths;
+use labsweep_data::read::{Paths, is_image};
 use labsweep_engine::{Wanted, find_files};
 use labsweep_nodes::export::EXTENSION;
 
-const NO_DATA: [&str; 14] = [
-    "",
-    EXTENSION,
-    "safetensors",
-    "md",
-    "yaml",
-    "yml",
-    "json",
-    "pdf",
-    "png",
-    "jpg",
-    "jpeg",
-    "tif",
-    "py",
-    "sh",
-];
+const NO_DATA: [&str; 10] =
+    ["", EXTENSION, "safetensors", "md", "yaml", "yml", "json", "pdf", "py", "sh"];
+/// Plots often lie beside data, so images count as the data only if they are this many times more.
+const IMAGES_A_FILE: usize = 5;
 
 /// The path, and a file of labels if a folder has one.
 pub fn describe(data: &[String]) -> Result<(Paths, Option<String>)> {
@@ -43,7 +31,9 @@ pub fn describe(data: &[String]) -> Result<(Paths, Option<String>)> {
         kinds.retain(|extension, _| !NO_DATA.contains(&extension.as_str()));
         let (extension, files) = kinds
             .into_iter()
-            .max_by_key(|(_, files)| files.len())
+            .max_by_key(|(_, files)| {
+                files.len() * if is_image(files[0]) { 1 } else { IMAGES_A_FILE }
+            })
             .with_context(|| format!("`{given}` holds no data files"))?;
         let flat = format!("{folder}/*.{extension}");
         let deep = matches(&flat).iter().all(|file| !files.contains(&file));

@@ -22,7 +22,11 @@ fn table(nodes: &str) -> Lab {
     ));
     let row = |at: u32| {
         let [a, b, c, d] = [1.0, 2.3, 3.7, 5.9].map(|pace| (f64::from(at * at) * pace).sin());
-        format!("{a},{b},{c},{d},{},{}\n", 3.0 * a + c, if at.is_multiple_of(4) { "new" } else { "old" })
+        format!(
+            "{a},{b},{c},{d},{},{}\n",
+            3.0 * a + c,
+            if at.is_multiple_of(4) { "new" } else { "old" }
+        )
     };
     lab.write("a.csv", "a,b,c,d,y,set\n".to_owned() + &(1..=120).map(row).collect::<String>());
     lab

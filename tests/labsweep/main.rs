@@ -9,6 +9,7 @@ mod faults;
 mod features;
 mod forecasting;
 mod forecasting_real;
+mod images;
 mod lab;
 mod language;
 mod leakage;

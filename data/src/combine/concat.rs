@@ -73,6 +73,7 @@ pub fn samples(mut sets: Vec<Dataset>, names: &[String]) -> Result<Dataset> {
         .with_context(unlike)?;
         align_times(&mut set.times.grids, &set.times.axis, &all.times.axis).with_context(unlike)?;
         all.ids.extend(set.ids);
+        all.pictures.extend(set.pictures);
         all.values.numbers.append(set.values.numbers);
         all.times.grids = Coded::chain([all.times.grids, set.times.grids]);
         all.parts = Coded::chain([all.parts, set.parts]);

@@ -165,7 +165,7 @@ impl Bound<'_> {
         let named = |at: usize| match (&self.meanings[at], self.labels(&self.meanings[at])) {
             (Meaning::Channel(channel), _) => {
                 let numbers = match values.shape.form {
-                    Form::Table => Numbers::One(values.numbers[sample][*channel]),
+                    Form::Table | Form::Images => Numbers::One(values.numbers[sample][*channel]),
                     Form::Series => Numbers::Each(values.channel(sample, *channel).collect()),
                 };
                 Value::of(numbers, values.shape.channels[*channel].unit.as_deref())

@@ -11,7 +11,7 @@ use super::join::{self, Ids};
 use super::pattern::Pattern;
 use super::samples::{self, FILE, Samples, TITLE};
 use super::sheet::Sheet;
-use super::{Column, File, Layout, Load, Loaded, Missing, column, layout, stem};
+use super::{Column, File, Layout, Load, Loaded, Missing, column, images, layout, stem};
 use crate::{
     Channel, Coded, Dataset, Form, Grid, Grouping, Key, Metadata, Part, Ragged, Shape, TRAIN,
     Targets, Times, Values,
@@ -33,7 +33,18 @@ pub fn assemble(load: &Load, files: &dyn Fn(&str) -> Vec<File>) -> Result<Loaded
     if !all_distinct(inputs.iter().map(|(_, file)| &file.name)) {
         inputs.iter_mut().for_each(|(part, file)| file.name = format!("{part}/{}", file.name));
     }
-    let (mut samples, owners) = read_all(load, layout, &inputs)?;
+    let (mut samples, owners, pictures) = if load.reads_images() {
+        let (samples, pictures) = images::read(load, &inputs)?;
+        (samples, (0..inputs.len()).collect(), pictures)
+    } else {
+        let (samples, owners) = read_all(load, layout, &inputs)?;
+        (samples, owners, Vec::new())
+    };
+    let (form, layout) = match layout {
+        _ if load.reads_images() => (Form::Images, Some(Layout::Files)),
+        None => (Form::Table, None),
+        layout => (Form::Series, layout),
+    };
     let mut notes = std::mem::take(&mut samples.notes);
     let names = owners.map(|&at| inputs[at].1.name.clone());
     describe(load, &mut samples, &names)?;
@@ -58,10 +69,9 @@ pub fn assemble(load: &Load, files: &dyn Fn(&str) -> Vec<File>) -> Result<Loaded
     // Files of one name in different folders are told apart by what they hold.
     let start = format!("{:?}", &numbers.items[..numbers.items.len().min(256)]);
     let source = format!("{:?}", Key::of(&[&inputs[0].1.name, &start]));
-    let form = if layout.is_some() { Form::Series } else { Form::Table };
     let values = Values { shape: Shape { form, channels }, numbers };
     let mut data = Dataset::new(&source, ids, values, Times { axis, grids });
-    data.metadata = metadata;
+    (data.metadata, data.pictures) = (metadata, pictures);
     data.parts = owners.map(|&at| Part::named(inputs[at].0));
     data.about.simulated = load.simulated;
     for &sample in dropped.iter().filter(|_| load.unlabelled) {
@@ -95,6 +105,9 @@ fn read_all(
 ) -> Result<(Samples, Coded<usize>)> {
     let shown = |at: usize| inputs[at].1.path.display().to_string();
     let read = |at: usize| {
+        if images::is_image(&inputs[at].1.name) {
+            bail!("{} is an image; write `as: images`, or narrow `path`", shown(at));
+        }
         let sheet =
             Sheet::open(&inputs[at].1.path, inputs[at].1.length, &load.place, &load.na, false);
         sheet.and_then(|sheet| layout::samples(sheet, load, layout)).with_context(|| shown(at))

@@ -11,6 +11,7 @@ mod cell;
 mod format;
 mod growing;
 mod heading;
+mod images;
 mod inspect;
 mod join;
 mod layout;
@@ -32,6 +33,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 pub use growing::whole_lines;
+pub use images::is_image;
 pub use inspect::{Inspection, inspect};
 pub use settings::{
     As, Column, Dates, Decimal, Header, Join, Joined, Layout, Load, Missing, Paths, Place,
@@ -94,6 +96,20 @@ impl Load {
         paths.into_iter().for_each(|path| *path = change(path));
     }
 
+    /// Whether it says so, or says nothing and names only image files.
+    pub fn reads_images(&self) -> bool {
+        let mut paths = self
+            .patterns()
+            .into_iter()
+            .filter(|it| it.0.starts_with("path"))
+            .flat_map(|it| it.1)
+            .peekable();
+        let named = self.layout.is_none()
+            && paths.peek().is_some()
+            && paths.all(|path| images::is_image(&path));
+        self.form.map_or(named, |form| form == As::Images)
+    }
+
     /// Reads the `files` of each role.
     pub fn read(&self, files: &dyn Fn(&str) -> Vec<File>) -> Result<Dataset> {
         Ok(self.read_with_notes(files)?.data)
@@ -111,6 +127,15 @@ impl Load {
             "as",
             "series need a `layout`",
             hint,
+        )?;
+        Refusal::unless(
+            !self.reads_images()
+                || self.layout.is_none()
+                    && self.values.is_empty()
+                    && self.place == Place::default(),
+            "as",
+            "each file is one image, and has no columns or layout",
+            "remove the keys that describe a table",
         )?;
         let table = self.form == Some(As::Table);
         let by_rows = matches!(self.layout, None | Some(Layout::Rows));
@@ -181,6 +206,16 @@ impl Loaded {
                 counted(data.len(), "sample"),
                 counted(data.values.width(), "feature")
             ),
+            Form::Images => {
+                let sizes = || data.pictures.iter().map(|picture| picture.size);
+                let size = |it: Option<(usize, usize)>| {
+                    it.map(|(width, height)| format!("{width} × {height}"))
+                };
+                let mut ends = vec![size(sizes().min()), size(sizes().max())];
+                ends.dedup();
+                let ends: Vec<_> = ends.into_iter().flatten().collect();
+                format!("{} of {} pixels", counted(data.len(), "image"), ends.join(" to "))
+            }
             Form::Series => format!(
                 "{} series of {range}{} in {}",
                 data.len(),

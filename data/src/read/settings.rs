@@ -11,7 +11,8 @@ pub struct Load {
     /// A file, a pattern such as `data/*.csv`, a list of these, or a mapping of part to path such
     /// as `{train: a.tsv, test: b.tsv}`.
     pub path: Paths,
-    /// What a sample is. The default is `series` if a `layout` is given, and otherwise `table`.
+    /// What a sample is. The default is `series` if a `layout` is given, `images` if all paths end as
+    /// image files do, and otherwise `table`.
     #[serde(rename = "as")]
     pub form: Option<As>,
     /// How series are arranged in the file.
@@ -125,6 +126,8 @@ pub enum As {
     Table,
     /// A curve, a spectrum or a recording.
     Series,
+    /// A PNG, JPEG or TIFF file.
+    Images,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::samples::{align, align_times};
-use super::{Column, File, Header, Layout, Load, Loaded};
-use crate::{Channel, Coded, Dataset, Part, Shape, Targets};
+use super::{As, Column, File, Header, Layout, Load, Loaded};
+use crate::{Channel, Coded, Dataset, Form, Part, Shape, Targets};
 
 /// The part of the samples that are to be predicted.
 const NEW: &str = "new";
@@ -97,6 +97,7 @@ impl Load {
         }
         let names = || like.shape.channels.iter().map(|channel| channel.name.as_str());
         match self.check().unwrap_or_default() {
+            _ if like.shape.form == Form::Images => load.form = Some(As::Images),
             None | Some(Layout::Long | Layout::Files) if names().all(is_title) => {
                 load.values = names().map(Column::from).collect();
                 load.group.clear();

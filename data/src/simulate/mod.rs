@@ -6,6 +6,7 @@ mod resonance;
 
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
+use labsweep_imaging::{Micrographs, Origin, Picture};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use schemars::JsonSchema;
@@ -191,6 +192,24 @@ impl Titration {
         };
         Ok(times.iter().map(point).collect())
     }
+}
+
+/// Images whose target is their voltage. Each is drawn when it is needed.
+pub fn micrographs(micrographs: &Micrographs, seed: u64) -> Dataset {
+    let numbers = 0..micrographs.volts * micrographs.each;
+    let picture = |number| {
+        let origin = Origin::Simulated { micrographs: micrographs.clone(), seed, number };
+        Picture { origin, size: (micrographs.size, micrographs.size), steps: Vec::new() }
+    };
+    let pictures: Vec<_> = numbers.clone().map(picture).collect();
+    let ids = numbers.clone().map(|number| format!("image{}", number + 1)).collect();
+    let times = Times { grids: Coded::repeat(Grid::default(), pictures.len()), ..Times::default() };
+    let Values { shape, numbers: marks } = Values::of_pictures(&pictures);
+    let mut data = Dataset { pictures, ..simulated(seed, ids, Vec::new(), marks, times) };
+    let voltages = numbers.map(|number| format!("{} V", micrographs.voltage(number)));
+    (data.values.shape, data.targets) =
+        (shape, Targets::from_texts("voltage", &voltages.collect()));
+    data
 }
 
 /// A name for a group, which tells it from those that another seed makes.

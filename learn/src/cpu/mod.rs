@@ -1,6 +1,7 @@
 //! The CPU back end: recurrent and dense layers over the kernels.
 
 mod dense;
+mod descent;
 mod direction;
 #[cfg(test)]
 mod parity;
@@ -10,6 +11,7 @@ mod timeline;
 mod trainer;
 mod weights;
 
+pub(crate) use descent::Descent;
 pub(crate) use pass::Pass;
 pub(crate) use trainer::Trainer;
-pub(crate) use weights::{read_matrices, write_matrices, zeros};
+pub(crate) use weights::{read_matrices, stored_size, write_matrices, zeros};

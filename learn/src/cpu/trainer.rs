@@ -3,15 +3,12 @@
 use rand::Rng;
 
 use super::pass::Lesson;
-use super::{Pass, read_matrices, weights, write_matrices, zeros};
+use super::{Descent, Pass, read_matrices, weights, write_matrices, zeros};
 use crate::examples::all_finite;
-use crate::kernels::{Dropout, Machine, Matrix, Rule, Update, dot};
+use crate::kernels::{Dropout, Machine, Matrix};
 use crate::network::Design;
 use crate::random::{self, Purpose};
-use crate::{Backend, Error, Examples, Loss, Network, Optimizer, Saved, Step, Tally, Training};
-
-/// The number of weights that is worth another core when they are updated.
-const UPDATE_PIECE: usize = 1 << 18;
+use crate::{Backend, Error, Examples, Loss, Network, Saved, Step, Tally, Training};
 
 pub(crate) struct Trainer<'a> {
     machine: Machine<'a>,
@@ -65,39 +62,6 @@ impl<'a> Trainer<'a> {
             Saved::Everything => self.state.len(),
         }
     }
-
-    /// The factor that brings the gradient's norm down to `clip`.
-    fn clipping(&self) -> f32 {
-        let Some(clip) = self.training.clip else { return 1.0 };
-        let square = |g: &Matrix| match dot(self.machine.set, g.padded(), g.padded()) {
-            sum if sum.is_finite() => sum,
-            // An exploded gradient, which clipping is for, can have squares beyond single precision.
-            _ => g.padded().iter().map(|&value| f64::from(value).powi(2)).sum(),
-        };
-        (clip / self.gradients.iter().map(square).sum::<f64>().sqrt()).min(1.0) as f32
-    }
-
-    fn update(&mut self, rule: Rule) {
-        let (machine, scale, l2) = (self.machine, self.clipping(), self.training.l2 as f32);
-        let (weights, moments) = self.state.split_at_mut(self.gradients.len());
-        let (first, second) = moments.split_at_mut(weights.len());
-        let mut second = second.iter_mut();
-        let matrices = weights.iter_mut().zip(&self.gradients).zip(first);
-        for (((weights, gradient), first), shape) in matrices.zip(self.pass.layout.shapes()) {
-            let l2 = if shape.role.is_bias() { 0.0 } else { l2 };
-            let worth_sharing = gradient.padded().len() >= 2 * UPDATE_PIECE;
-            let second = second.next().map_or(&mut [][..], Matrix::padded_mut);
-            let mut second = second.chunks_mut(UPDATE_PIECE);
-            let pieces = (weights.padded_mut().chunks_mut(UPDATE_PIECE))
-                .zip(gradient.padded().chunks(UPDATE_PIECE))
-                .zip(first.padded_mut().chunks_mut(UPDATE_PIECE))
-                .map(|((weights, gradient), first)| {
-                    let second = second.next().unwrap_or_default();
-                    Update { weights, gradient, first, second, scale, l2 }
-                });
-            machine.each(worth_sharing, pieces, |piece| piece.run(machine.set, rule));
-        }
-    }
 }
 
 impl Backend for Trainer<'_> {
@@ -113,7 +77,10 @@ impl Backend for Trainer<'_> {
         };
         let weights = &self.state[..self.gradients.len()];
         let tally = self.pass.gradients(self.machine, weights, &mut self.gradients, lesson)?;
-        self.update(rule(&self.training.optimizer, step));
+        let (weights, moments) = self.state.split_at_mut(self.gradients.len());
+        let descent =
+            Descent { machine: self.machine, weights, moments, gradients: &self.gradients };
+        descent.take(self.training, step, self.pass.layout.shapes().map(|it| it.role.is_bias()));
         Ok(tally)
     }
 
@@ -144,26 +111,5 @@ impl Backend for Trainer<'_> {
     fn load(&mut self, what: Saved, bytes: &[u8]) -> Result<(), Error> {
         let matrices = self.matrices(what);
         read_matrices(&mut self.state[..matrices], bytes)
-    }
-}
-
-fn rule(optimizer: &Optimizer, Step { number, learning_rate, .. }: Step) -> Rule {
-    let filled = |beta: f64| 1.0 - beta.powf(number as f64 + 1.0);
-    match optimizer {
-        Optimizer::Adam(adam) => Rule::Adam {
-            rate: (learning_rate / filled(adam.beta1)) as f32,
-            share: (1.0 - adam.beta1) as f32,
-            square_share: (1.0 - adam.beta2) as f32,
-            correction: filled(adam.beta2).sqrt().recip() as f32,
-            epsilon: adam.epsilon as f32,
-        },
-        Optimizer::Rmsprop(rmsprop) => Rule::RmsProp {
-            rate: learning_rate as f32,
-            square_share: (1.0 - rmsprop.decay) as f32,
-            epsilon: rmsprop.epsilon as f32,
-        },
-        Optimizer::Sgdm(sgdm) => {
-            Rule::Sgdm { rate: learning_rate as f32, momentum: sgdm.momentum as f32 }
-        }
     }
 }

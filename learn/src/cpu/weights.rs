@@ -67,7 +67,7 @@ fn orthonormalize(machine: Machine, matrix: &mut Matrix) -> Result<(), Error> {
     Ok(())
 }
 
-fn stored_size(matrices: &[Matrix]) -> usize {
+pub(crate) fn stored_size(matrices: &[Matrix]) -> usize {
     matrices.iter().map(|matrix| matrix.rows() * matrix.columns() * size_of::<f32>()).sum()
 }
 

@@ -110,6 +110,11 @@ impl<S: Simd> Lanes<S> {
         self.with(self.simd.max_f32s(self.raw, other.raw))
     }
 
+    #[inline(always)]
+    pub fn min(self, other: Self) -> Self {
+        self.with(self.simd.min_f32s(self.raw, other.raw))
+    }
+
     /// The first `count` lanes, and zeros after them.
     #[inline(always)]
     pub fn first(self, count: usize) -> Self {
@@ -119,7 +124,7 @@ impl<S: Simd> Lanes<S> {
     }
 
     #[inline(always)]
-    fn where_positive(self, condition: Self) -> Self {
+    pub fn where_positive(self, condition: Self) -> Self {
         let zero = self.constant(0.0).raw;
         let positive = self.simd.greater_than_f32s(condition.raw, zero);
         self.with(self.simd.select_f32s(positive, self.raw, zero))

@@ -206,6 +206,34 @@ impl<'a> Rows<&'a mut [f32]> {
         self.values
     }
 
+    pub fn len(&self) -> usize {
+        self.rows
+    }
+
+    pub fn shared(&self) -> Rows<&[f32]> {
+        Rows { values: self.values, rows: self.rows, columns: self.columns, stride: self.stride }
+    }
+
+    pub fn reborrow(&mut self) -> Rows<&mut [f32]> {
+        self.part(0..self.rows)
+    }
+
+    pub fn part(&mut self, rows: Range<usize>) -> Rows<&mut [f32]> {
+        let values = &mut self.values[rows.start * self.stride..rows.end * self.stride];
+        Rows { values, rows: rows.len(), columns: self.columns, stride: self.stride }
+    }
+
+    /// Runs of so many rows.
+    pub fn chunks(self, rows: usize) -> impl Iterator<Item = Self> {
+        let Self { values, columns, stride, .. } = self;
+        values.chunks_mut(rows * stride).map(move |values| Self {
+            rows: values.len() / stride,
+            values,
+            columns,
+            stride,
+        })
+    }
+
     /// Copies rows of the same width.
     pub fn copy_from(self, source: Rows<&[f32]>) {
         self.values.copy_from_slice(source.values);

@@ -1,5 +1,6 @@
 //! The crate through its public interface.
 
+mod convolutional;
 mod hosts;
 mod learning;
 mod refusals;

@@ -135,6 +135,9 @@ fn expected(task: &Context, links: &[Link], at: usize) -> Result<Option<Expected
     let Link { inputs, output, node_type, .. } = &links[at];
     let read = |artifact: &Artifact| dataset::read(task, artifact);
     let is_series = |artifact| anyhow::Ok(Shape::read(task, artifact)?.form == Form::Series);
+    if Shape::read(task, output)?.form == Form::Images {
+        return Ok(None);
+    }
     Ok(match inputs.first().map(|&input| &links[input].output) {
         None => Some(Expected::ranges(&read(output)?)),
         // New series are shorter than those that it learned from, and it checks their interval itself.

@@ -2,6 +2,7 @@
 
 mod features;
 mod forecasting;
+mod imaging;
 mod selection;
 mod sentences;
 mod settings;

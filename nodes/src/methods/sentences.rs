@@ -38,6 +38,7 @@ pub(super) fn describe(account: &Account) -> Option<String> {
         "cq" => Some(super::forecasting::cq(it)),
         "compare" => Some(compare(it)),
         "calibrate" => Some(calibrate(it)),
+        "image" | "detect" | "chains" | "embed" => Some(super::imaging::describe(account.kind, it)),
         kind => super::features::describe(kind, it),
     };
     let sentence = sentence.unwrap_or_else(|| {
@@ -78,14 +79,19 @@ fn range(counts: impl Iterator<Item = usize> + Clone) -> Option<String> {
 }
 
 fn load(it: &Settings) -> String {
-    let form = if it.is("/as", "table") { "a table" } else { "series" };
+    let form = match it.say("/layout") {
+        _ if it.is("/as", "images") => " as images",
+        _ if it.is("/as", "table") => " as a table",
+        Some(_) => " as series",
+        None => "",
+    };
     let groups = match it.say("/group") {
         Some(group) if group == "none" => ", and the samples were taken to be independent".into(),
         Some(group) => format!(", grouped by {group}"),
         None => String::new(),
     };
     let data = if it.is("/simulated", true) { "Simulated data" } else { "The data" };
-    format!("{data} were read as {form}{groups}.")
+    format!("{data} were read{form}{groups}.")
 }
 
 fn outlier_filter(account: &Account) -> String {
@@ -172,6 +178,7 @@ fn augment(it: &Settings) -> String {
             "mixup" => "mixup of pairs from one class",
             "noise" => "added Gaussian noise",
             "scaling" => "random scaling",
+            "flip_shift" => "random flips and shifts",
             _ => "time warping",
         };
         format!("{name}{}", in_brackets(own, "method."))
@@ -246,6 +253,9 @@ fn model((name, it): (&&str, &Settings)) -> String {
         "baseline" if it.is("/task", "regression") => {
             "a baseline that predicts the training mean".into()
         }
+        "cnn" | "alexnet" | "resnet50" | "mobilenet-v2" | "googlenet" => {
+            super::imaging::network((name, it))
+        }
         "last-value" => "a baseline that keeps the last value".into(),
         "sigmoid" => "a baseline that fits a four-parameter logistic curve to each series".into(),
         "baseline" => "a baseline that predicts the commonest training class".into(),
@@ -276,8 +286,7 @@ fn train(all: &Settings) -> String {
     let weights = all.say("/class_weights").map(|it| format!(", with class weights ({it})"));
     let (weights, scale) = (weights.unwrap_or_default(), scale.unwrap_or_default());
     let models = format!("For {task}, we trained {}{weights}.{scale}", list(&models, "and"));
-    let has_epochs =
-        |it: &&Value| ["lstm", "gru", "rnn", "mlp"].iter().any(|name| it["model"]["type"] == *name);
+    let has_epochs = |it: &&Value| it.get("epochs").is_some();
     let it = Settings(all.0.iter().filter(has_epochs).cloned().collect());
     let (Some(epochs), Some(batch)) = (it.say("/epochs"), it.say("/batch_size")) else {
         return models;

@@ -4,6 +4,7 @@ mod calibrate;
 mod compare;
 mod focus;
 mod outlooks;
+mod photos;
 mod plot;
 mod samples;
 mod signals;

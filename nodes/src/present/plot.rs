@@ -12,12 +12,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::focus::{Focus, Shown, check_kind, check_unused};
-use super::{Exhibits, outlooks, presents_a_sweep, signals};
-use crate::facts::FORECAST;
+use super::{Exhibits, outlooks, photos, presents_a_sweep, signals};
+use crate::facts::{DETECTED, FORECAST};
 use crate::value::Stored;
 use crate::value::forecast::Forecasts;
 use crate::value::gathered::Gathered;
 use crate::value::model::{History, Predictions};
+use crate::value::pictures::Finds;
 use crate::value::scores::Scored;
 
 /// Draws scores, predictions, training or signals as a figure at a journal's column width.
@@ -28,7 +29,7 @@ use crate::value::scores::Scored;
 #[serde(default)]
 pub struct Plot {
     /// What to draw. By default `line` of scores, `forecast` of forecasts, `learning` of another model,
-    /// `signals` of series, `scatter` of a table and `calibration` of curves.
+    /// `signals` of series, `images` of images and their finds, `scatter` of a table and `calibration` of curves.
     kind: Option<Drawing>,
     /// The axis along x, for `line`, `bar` and `heatmap`. By default, the one with most values.
     /// For `scatter`, a column, and for `end-points`, the axis of origins.
@@ -45,7 +46,7 @@ pub struct Plot {
     focus: Focus,
     /// What the whiskers or bands show.
     spread: SpreadKind,
-    /// The most `signals` to draw of each series in a panel, by default 20. Of forecasts, the most
+    /// The most `signals` to draw of each series in a panel, by default 20. Of forecasts and images, the most
     /// samples, by default 6.
     #[schemars(range(min = 1, max = 1000))]
     most: Option<usize>,
@@ -140,6 +141,8 @@ enum Drawing {
     Calibration,
     /// The series of the first input. A second, later one adds its segments and rejected samples.
     Signals,
+    /// Images, with what `detect` or `chains` found in them. `where: {sample: …}` picks them.
+    Images,
     /// Each sample of a table as a point on the columns `x` and `y`: by default, its first two.
     Scatter,
 }
@@ -162,10 +165,21 @@ enum Columns {
     Double,
 }
 
+/// A figure that is ready to be converted.
+pub(super) struct Drawn {
+    /// What tells it from the others of its node.
+    pub name: String,
+    pub title: String,
+    pub svg: String,
+}
+
 impl Plot {
-    fn drawing(&self, input: Kind, forecasts: bool) -> Drawing {
+    /// An input is `special` if it is a model that forecasts, or a table of what is in images.
+    fn drawing(&self, input: Kind, special: bool) -> Drawing {
         self.kind.unwrap_or(match input {
-            Kind::Model if forecasts => Drawing::Forecast,
+            Kind::Images => Drawing::Images,
+            Kind::Table if special => Drawing::Images,
+            Kind::Model if special => Drawing::Forecast,
             Kind::Scores => Drawing::Line,
             Kind::Model => Drawing::Learning,
             Kind::Curves => Drawing::Calibration,
@@ -202,7 +216,7 @@ impl Plot {
         }
     }
 
-    fn figures(&self, task: &Context, gathered: Gathered, chart: Chart) -> Result<Vec<Figure>> {
+    fn figures(&self, task: &Context, gathered: Gathered, chart: Chart) -> Result<Vec<Drawn>> {
         let blobs = [
             (Scored::NAME, Kind::Scores),
             (Predictions::NAME, Kind::Model),
@@ -212,10 +226,24 @@ impl Plot {
         let scores = || gathered.scores(task, &self.shown.metrics);
         let input = match input {
             Some(input) => input.1,
-            None if Shape::read(task, task.input())?.form == Form::Table => Kind::Table,
-            None => Kind::Series,
+            None => match Shape::read(task, task.input())?.form {
+                Form::Table => Kind::Table,
+                Form::Series => Kind::Series,
+                Form::Images => Kind::Images,
+            },
         };
-        Ok(match self.drawing(input, task.input().get(Forecasts::NAME).is_some()) {
+        let special =
+            if input == Kind::Table && self.x.is_none() { Finds::NAME } else { Forecasts::NAME };
+        let figures = match self.drawing(input, task.input().get(special).is_some()) {
+            Drawing::Images => {
+                return photos::galleries(
+                    task,
+                    &gathered,
+                    &chart,
+                    self.most.unwrap_or(6),
+                    self.dpi,
+                );
+            }
             drawing @ (Drawing::Forecast | Drawing::EndPoints) => {
                 match outlooks::gather(task, &gathered, &chart, self.most.unwrap_or(6))? {
                     none if none.runs.is_empty() => Vec::new(),
@@ -236,30 +264,32 @@ impl Plot {
             Drawing::Signals | Drawing::Scatter => {
                 signals::figures(task, gathered, chart, self.most.unwrap_or(20))?
             }
-        })
+        };
+        let drawn = |figure: &Figure| {
+            let differs = |entry: &&_| figures.iter().any(|other| !other.scope.contains(entry));
+            let name = figure.scope.iter().filter(differs).map(|it| format!("-{}", it.1)).collect();
+            Ok(Drawn { name, title: figure.title(), svg: figure.svg()? })
+        };
+        figures.iter().map(drawn).collect()
     }
 
-    /// Each figure in each format, named by what tells it from the others.
-    fn report(&self, task: &Context, figures: &[Figure]) -> Result<Report> {
-        let svgs = figures.iter().map(Figure::svg).collect::<Result<Vec<_>, _>>()?;
+    /// Each figure in each format.
+    fn report(&self, task: &Context, figures: Vec<Drawn>) -> Result<Report> {
         let jobs =
-            (0..svgs.len()).flat_map(|at| self.formats.iter().map(move |format| (at, format)));
+            (0..figures.len()).flat_map(|at| self.formats.iter().map(move |format| (at, format)));
         let jobs: Vec<_> = jobs.map(|job| (job, OnceLock::new())).collect();
         task.for_each(jobs.len(), &|job| {
             let ((at, format), file) = &jobs[job];
-            file.get_or_init(|| format.convert(&svgs[*at], self.dpi));
+            file.get_or_init(|| format.convert(&figures[*at].svg, self.dpi));
         });
         let mut files = Vec::new();
         for ((at, format), file) in jobs {
-            let differs = |entry: &&_| figures.iter().any(|other| !other.scope.contains(entry));
-            let name: String =
-                figures[at].scope.iter().filter(differs).map(|it| format!("-{}", it.1)).collect();
             files.push((
-                format!("{name}.{}", format.extension()),
+                format!("{}.{}", figures[at].name, format.extension()),
                 file.into_inner().expect("each job ran")?,
             ));
         }
-        let figures = figures.iter().map(Figure::title).zip(svgs).collect();
+        let figures = figures.into_iter().map(|it| (it.title, it.svg)).collect();
         Ok(Report {
             files,
             exhibits: Exhibits { figures, ..Exhibits::default() }.to_bytes(),
@@ -298,9 +328,18 @@ impl Node for Plot {
 
     fn check(&self, check: &mut Check) -> Facts {
         use Drawing::*;
-        let inputs =
-            check.inputs(&[Kind::Scores, Kind::Model, Kind::Series, Kind::Table, Kind::Curves]);
-        let drawing = self.drawing(inputs[0].kind, inputs[0].get(FORECAST).is_some());
+        let inputs = check.inputs(&[
+            Kind::Scores,
+            Kind::Model,
+            Kind::Series,
+            Kind::Table,
+            Kind::Images,
+            Kind::Curves,
+        ]);
+        let drawing = self.drawing(
+            inputs[0].kind,
+            inputs[0].kind == Kind::Model && inputs[0].get(FORECAST).is_some(),
+        );
         let (kind, task, own): (_, _, Option<&[&str]>) = match drawing {
             Line | Bar | Heatmap => (Kind::Scores, None, Some(&["metric", "part"])),
             Learning => (Kind::Model, None, Some(&["part"])),
@@ -311,6 +350,10 @@ impl Node for Plot {
             Calibration => (Kind::Curves, None, None),
             Signals => (Kind::Series, None, None),
             Scatter => (Kind::Table, None, None),
+            Images if inputs[0].get(DETECTED).is_some() => {
+                (Kind::Table, None, Some(&[figure::SAMPLE]))
+            }
+            Images => (Kind::Images, None, Some(&[figure::SAMPLE])),
         };
         check_kind(check, &inputs, &[kind], task);
         if matches!(drawing, Forecast | EndPoints)
@@ -343,7 +386,11 @@ impl Node for Plot {
                 ("x", !is_of_scores && !matches!(drawing, Scatter | EndPoints) && self.x.is_some()),
                 ("y", !matches!(drawing, Heatmap | Scatter) && self.y.is_some()),
                 ("metrics", !is_of_scores && !self.shown.metrics.is_empty()),
-                ("series", matches!(drawing, Heatmap | Confusion) && !self.series.is_empty()),
+                (
+                    "series",
+                    matches!(drawing, Heatmap | Confusion | Images) && !self.series.is_empty(),
+                ),
+                ("panels", drawing == Images && !self.panels.is_empty()),
             ],
         );
         for (key, range) in [("x_range", &self.x_range), ("y_range", &self.y_range)] {
@@ -361,7 +408,7 @@ impl Node for Plot {
         }
         self.focus.run(task, &self.shown.part, |gathered, selection| {
             let figures = self.figures(task, gathered, self.chart(selection))?;
-            Ok(Output { report: self.report(task, &figures)?, ..Output::default() })
+            Ok(Output { report: self.report(task, figures)?, ..Output::default() })
         })
     }
 }

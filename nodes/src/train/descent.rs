@@ -25,7 +25,7 @@ pub struct Descent {
     pub epochs: u32,
     /// The samples in each update of a network.
     #[schemars(range(min = 1))]
-    batch_size: usize,
+    pub batch_size: usize,
 }
 
 impl Default for Descent {
@@ -43,7 +43,12 @@ impl Default for Descent {
 }
 
 impl Descent {
-    pub fn training(&self, model: &Model, class_weights: Option<Vec<f32>>, seed: u64) -> Training {
+    pub fn training<M: Clone>(
+        &self,
+        model: &M,
+        class_weights: Option<Vec<f32>>,
+        seed: u64,
+    ) -> Training<M> {
         let Self { optimizer, schedule, l2, clip, early_stopping, epochs, batch_size } =
             self.clone();
         Training {
@@ -60,14 +65,16 @@ impl Descent {
         }
     }
 
-    pub fn check(&self, model: &Model, check: &mut Check) {
-        if model.parameters(1, 1) > MAX_PARAMETERS {
+    /// A convolutional network has no `model` to check here.
+    pub fn check(&self, model: Option<&Model>, check: &mut Check) {
+        if model.is_some_and(|model| model.parameters(1, 1) > MAX_PARAMETERS) {
             let message = format!("the model has over {MAX_PARAMETERS} parameters");
             check.refuse("model", message, "lower `hidden` or `layers`");
         }
-        if let Err(labsweep_learn::Error::Setting { name, value, allowed }) =
-            self.training(model, None, 0).check()
-        {
+        if let Err(labsweep_learn::Error::Setting { name, value, allowed }) = model.map_or_else(
+            || self.training(&(), None, 0).check_settings(),
+            |model| self.training(model, None, 0).check(),
+        ) {
             check.refuse(
                 &format!("optimizer.{name}"),
                 format!("`{name}` cannot be {value}"),

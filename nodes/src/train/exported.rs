@@ -4,6 +4,7 @@ use anyhow::Result;
 use labsweep_engine::{Artifact, Context, Rounds};
 use serde_json::{Value, json};
 
+use super::predictor::Standard;
 use super::{Legend, Predictor, Train};
 use crate::value::Stored;
 
@@ -26,10 +27,10 @@ pub(crate) fn safetensors(task: &Context, model: &Artifact) -> Result<Option<Vec
     if settings.forecast.is_some() {
         return super::forecast::safetensors(task, model, &settings);
     }
-    let Predictor::Network(network, standard, _) = Predictor::read(task, model)? else {
+    if !settings.is_network() {
         return Ok(None);
-    };
-    let legend = Legend::read(task, model)?;
+    }
+    let (standard, legend) = (Standard::read(task, model)?, Legend::read(task, model)?);
     let about = json!({
         "model": settings.model,
         "classes": legend.classes.iter().map(|class| &class.text).collect::<Vec<_>>(),
@@ -37,5 +38,9 @@ pub(crate) fn safetensors(task: &Context, model: &Artifact) -> Result<Option<Vec
         "sd": standard.sd,
         "transform": settings.transform,
     });
+    if settings.cnn().is_some() {
+        return super::convolutional::safetensors(task, model, about).map(Some);
+    }
+    let Predictor::Network(network, ..) = Predictor::read(task, model)? else { return Ok(None) };
     Ok(Some(network.to_safetensors(about.to_string())))
 }

@@ -1,5 +1,6 @@
 //! The `train` node.
 
+mod convolutional;
 mod crew;
 mod descent;
 mod examples;
@@ -17,7 +18,9 @@ use labsweep_data::forecast::Forecast;
 use labsweep_data::{Label, Lineage, Parts, Shape, TRAIN, Targets, VALIDATION};
 use labsweep_engine::{
     Artifact, Check, Context, Cost, Facts, Fitting, Kind, Node, Output, Report, Rounds, Rows,
+    Wanted,
 };
+use labsweep_learn::Cnn;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -31,11 +34,12 @@ pub(crate) use self::predictor::Predictor;
 use self::predictor::{Learner, Simple};
 pub(crate) use self::transform::Scale;
 use self::transform::Transform;
-use crate::facts::{HELD_OUT, MAPPED, REJOINED, TASK, TRANSFORMED};
+use crate::facts::{CONVOLUTIONAL, HELD_OUT, MAPPED, REJOINED, TASK, TRANSFORMED};
 use crate::host::Host;
 use crate::value::Stored;
 use crate::value::dataset::{self, Ends, Ids};
 use crate::value::model::Predictions;
+use crate::weights;
 
 /// The blob of a model that holds its node's settings as JSON, for those that fit its like.
 const SETTINGS: &str = "settings";
@@ -121,7 +125,12 @@ impl Train {
     }
 
     fn is_network(&self) -> bool {
-        matches!(self.model, Learner::Network(_))
+        matches!(self.model, Learner::Network(_) | Learner::Convolutional(_))
+    }
+
+    fn cnn(&self) -> Option<&Cnn> {
+        let Learner::Convolutional(model) = &self.model else { return None };
+        Some(model)
     }
 
     fn stops_early(&self) -> bool {
@@ -174,10 +183,28 @@ impl Train {
                 (model.name(), model.needs_series())
             }
             Learner::Network(model) => {
-                self.descent.check(model, check);
+                self.descent.check(Some(model), check);
                 ("a recurrent model", model.is_recurrent())
             }
+            Learner::Convolutional(model) => {
+                self.descent.check(None, check);
+                weights::check(model, check);
+                ("a convolutional network", false)
+            }
         };
+        if check.is_wired() && self.cnn().is_some() && input != Kind::Images {
+            check.refuse(
+                "model",
+                format!("{name} reads images, not {input}"),
+                "load the data with `as: images`",
+            );
+        } else if input == Kind::Images
+            && self.cnn().is_none()
+            && !matches!(self.model, Learner::Simple(_))
+        {
+            let hint = "use `model: cnn`, or turn them into a table with `embed` or `detect`";
+            check.refuse("model", "this model cannot read images", hint);
+        }
         if needs_series && input == Kind::Table {
             let hint = "load the data with `as: series`, or use `model: mlp`";
             check.refuse("model", format!("{name} reads series, and its input is a table"), hint);
@@ -257,6 +284,10 @@ impl Node for Train {
         }
     }
 
+    fn files(&self) -> Vec<Wanted> {
+        self.cnn().map(weights::files).unwrap_or_default()
+    }
+
     fn adapt(&self, fitting: Fitting) -> Option<serde_json::Value> {
         self.lasting(fitting.rounds)
     }
@@ -273,8 +304,8 @@ impl Node for Train {
     }
 
     fn check(&self, check: &mut Check) -> Facts {
-        let kinds = [Kind::Series, Kind::Table];
-        let mut facts = check.input(&kinds[..if self.task == Task::Forecast { 1 } else { 2 }]);
+        let kinds = [Kind::Series, Kind::Table, Kind::Images];
+        let mut facts = check.input(&kinds[..if self.task == Task::Forecast { 1 } else { 3 }]);
         self.check_model(facts.kind, check);
         let has_validation = facts.all(HELD_OUT).any(|part| part == VALIDATION);
         if self.stops_early() && !has_validation && !self.forecasts_each_alone() && check.is_wired()
@@ -296,6 +327,9 @@ impl Node for Train {
         if let Some(forecasting) = self.forecasting() {
             facts = forecasting.check(facts, check);
         }
+        if facts.kind == Kind::Images {
+            facts = facts.with(CONVOLUTIONAL, check.name());
+        }
         let task = if self.task == Task::Classification { "classification" } else { "regression" };
         let is_transformed = self.transform.is_some().to_string();
         facts.giving(Kind::Model).with(TASK, task).with(TRANSFORMED, &is_transformed)
@@ -304,6 +338,8 @@ impl Node for Train {
     fn cost(&self, task: &Context) -> Result<Cost> {
         if let Some(forecasting) = self.forecasting() {
             return forecasting.cost(task);
+        } else if let Some(model) = self.cnn() {
+            return self.cnn_cost(model, task);
         }
         let input = task.input();
         let (ends, width) = (Ends::read(task, input)?.0, Shape::read(task, input)?.channels.len());
@@ -323,7 +359,13 @@ impl Node for Train {
         if let Some(forecasting) = self.forecasting() {
             return forecasting.training_view(task);
         }
-        Ok(Some(Samples::read(task, self, task.fitted())?.view(self)?.alone()))
+        let samples = Samples::read(task, self, task.fitted())?;
+        let view = samples.view(self)?.alone();
+        Ok(Some(if self.cnn().is_some() {
+            self.pictures_seen(&samples, task)?.onto(view)
+        } else {
+            view
+        }))
     }
 
     fn fit(&self, task: &Context) -> Result<Artifact> {
@@ -331,6 +373,9 @@ impl Node for Train {
             return forecasting.fit(task);
         }
         let view = View::read(task, task.input())?;
+        if let Some(model) = self.cnn() {
+            return self.fit_cnn(model, view, task);
+        }
         Ok(Host::lend(task, |host| self.learn(view, task.seed(), host))?.write())
     }
 
@@ -342,8 +387,17 @@ impl Node for Train {
         let synthetic = Lineage::read(task, task.input())?.synthetic;
         let is_wanted = |&sample: &usize| !(synthetic[sample] && samples.parts[sample].is_train());
         let wanted: Vec<_> = (0..synthetic.len()).filter(is_wanted).collect();
-        let (predictor, inputs) = (Predictor::read(task, task.fitted())?, samples.inputs(&wanted)?);
-        let mut outputs = Host::lend(task, |host| predictor.predict(&inputs, host))?;
+        let (mut outputs, notes) = if self.cnn().is_some() {
+            (convolutional::predict(task, &wanted)?, samples.warnings(false))
+        } else {
+            let (predictor, inputs) =
+                (Predictor::read(task, task.fitted())?, samples.inputs(&wanted)?);
+            let mut notes = samples.warnings(self.is_network());
+            if let Predictor::Classical(model) = &predictor {
+                notes.extend_from_slice(model.notes());
+            }
+            (Host::lend(task, |host| predictor.predict(&inputs, host))?, notes)
+        };
         let Legend { classes, scale } = &samples.legend;
         for (output, &sample) in outputs.iter_mut().zip(&wanted).filter(|_| classes.is_empty()) {
             *output = scale.invert(*output);
@@ -355,10 +409,6 @@ impl Node for Train {
         let value = samples.legend.onto(predictions.onto(task.input().clone()));
         let mut value = value.with(SETTINGS, serde_json::to_vec(self)?);
         task.fitted().iter().for_each(|(name, blob)| value.insert(name, blob.clone()));
-        let mut notes = samples.warnings(self.is_network());
-        if let Predictor::Classical(model) = &predictor {
-            notes.extend_from_slice(model.notes());
-        }
         Ok(Output { value, report: Report { notes, ..Report::default() } })
     }
 

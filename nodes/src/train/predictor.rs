@@ -21,6 +21,7 @@ pub const CLASSICAL: &str = "classical";
 #[serde(untagged)]
 pub enum Learner {
     Network(learn::Model),
+    Convolutional(learn::Cnn),
     Classical(classical::Model),
     Simple(Simple),
 }
@@ -82,26 +83,37 @@ impl Constant {
 }
 
 impl Standard {
-    fn of(targets: &Targets) -> Self {
+    pub fn of(targets: &Targets) -> Self {
         let Targets::Values(values) = targets else { return Self { mean: 0.0, sd: 1.0 } };
         let (mean, sd) = mean_and_sd(values);
         Self { mean, sd: if sd > 0.0 { sd } else { 1.0 } }
     }
 
-    fn examples(self, Examples { inputs, targets }: Examples) -> learn::Examples {
-        let targets = match targets {
+    pub fn targets(self, targets: Targets) -> learn::Targets {
+        match targets {
             Targets::Classes { count, index } => learn::Targets::Classes { count, index },
             Targets::Values(values) => {
                 let values = values.iter().map(|it| ((it - self.mean) / self.sd) as f32).collect();
                 learn::Targets::Values { width: 1, values }
             }
-        };
-        learn::Examples { inputs: in_single_precision(&inputs), targets }
+        }
+    }
+
+    fn examples(self, Examples { inputs, targets }: Examples) -> learn::Examples {
+        learn::Examples { inputs: in_single_precision(&inputs), targets: self.targets(targets) }
+    }
+
+    pub fn restore(self, outputs: Vec<f32>) -> Vec<f64> {
+        outputs.into_iter().map(|output| self.mean + self.sd * f64::from(output)).collect()
     }
 }
 
+pub fn in_single(values: &[f64]) -> Vec<f32> {
+    values.iter().map(|&value| value as f32).collect()
+}
+
 pub fn in_single_precision(inputs: &Inputs) -> learn::Inputs {
-    let values = inputs.values.iter().map(|&value| value as f32).collect();
+    let values = in_single(&inputs.values);
     learn::Inputs { channels: inputs.channels, offsets: inputs.offsets.clone(), values }
 }
 
@@ -109,13 +121,14 @@ impl Train {
     pub(crate) fn learn(&self, view: View, seed: u64, host: &Host) -> Result<Predictor> {
         let View { train, validation, class_weights } = view;
         Ok(match &self.model {
+            Learner::Convolutional(_) => anyhow::bail!("this model needs images"),
             Learner::Simple(_) => Predictor::Constant(Constant::fit(&train.targets)),
             Learner::Classical(model) => Predictor::Classical(
                 model.fit(&train, class_weights.as_deref(), seed, host)?.into(),
             ),
             Learner::Network(model) => {
                 let standard = Standard::of(&train.targets);
-                let weights = class_weights.map(|all| all.iter().map(|&it| it as f32).collect());
+                let weights = class_weights.as_deref().map(in_single);
                 let (train, validation) =
                     (standard.examples(train), validation.map(|it| standard.examples(it)));
                 let training = self.descent.training(model, weights, seed);
@@ -129,7 +142,7 @@ impl Train {
     /// The cost of fitting samples of these numbers of steps.
     pub(super) fn cost_of(&self, channels: usize, outputs: usize, lengths: &[usize]) -> Cost {
         match &self.model {
-            Learner::Simple(_) => Cost::default(),
+            Learner::Simple(_) | Learner::Convolutional(_) => Cost::default(),
             Learner::Classical(model) => {
                 let features = channels * lengths.iter().sum::<usize>() / lengths.len().max(1);
                 let cost =
@@ -149,9 +162,8 @@ impl Predictor {
         Ok(match self {
             Self::Constant(constant) => constant.0.repeat(inputs.len()),
             Self::Classical(model) => model.predict(inputs, host)?,
-            Self::Network(network, Standard { mean, sd }, _) => {
-                let outputs = network.predict(&in_single_precision(inputs), host)?;
-                outputs.into_iter().map(|output| mean + sd * f64::from(output)).collect()
+            Self::Network(network, standard, _) => {
+                standard.restore(network.predict(&in_single_precision(inputs), host)?)
             }
         })
     }

@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use labsweep_data::statistics::mean_and_sd;
-use labsweep_data::{About, Dataset, Form, Lineage, Metadata, Parts, Ragged, Shape, TRAIN};
+use labsweep_data::{
+    About, Channel, Dataset, Form, Lineage, Metadata, Parts, Ragged, Shape, TRAIN,
+};
 use labsweep_data::{Targets, Times, Values};
 use labsweep_engine::{Artifact, Context, Output, Report, Rows};
 use labsweep_report::table::terminal;
 use serde::{Deserialize, Serialize};
 
 use super::Stored;
+use super::pictures::Pictures;
 
 /// The metadata that says what is amiss with a sample that was kept all the same.
 pub const FLAG: &str = "flag";
@@ -67,10 +70,13 @@ pub fn size(artifact: &Artifact) -> u64 {
 }
 
 pub fn read(task: &Context, artifact: &Artifact) -> Result<Dataset> {
+    let values = read_values(task, artifact)?;
+    let pictures = (values.shape.form == Form::Images).then(|| Pictures::read(task, artifact));
     Ok(Dataset {
+        pictures: pictures.transpose()?.map(|it| it.0).unwrap_or_default(),
         about: Stored::read(task, artifact)?,
         ids: Ids::read(task, artifact)?.0,
-        values: read_values(task, artifact)?,
+        values,
         times: Stored::read(task, artifact)?,
         targets: Stored::read(task, artifact)?,
         metadata: Stored::read(task, artifact)?,
@@ -80,8 +86,13 @@ pub fn read(task: &Context, artifact: &Artifact) -> Result<Dataset> {
 }
 
 pub fn write(data: Dataset) -> Artifact {
-    let Dataset { about, ids, values, times, targets, metadata, parts, lineage } = data;
-    let artifact = targets.onto(times.onto(Ids(ids).onto(about.alone())));
+    let Dataset { about, ids, values, times, targets, metadata, parts, lineage, pictures } = data;
+    let artifact = if values.shape.form == Form::Images {
+        Pictures(pictures).alone()
+    } else {
+        Artifact::default()
+    };
+    let artifact = targets.onto(times.onto(Ids(ids).onto(about.onto(artifact))));
     with_values(lineage.onto(parts.onto(metadata.onto(artifact))), values)
 }
 
@@ -171,7 +182,12 @@ pub fn census(parts: &Parts, targets: &Targets, lineage: &Lineage) -> Report {
 
 /// For `show`: every value as rows, and for series a line about each as text.
 pub fn show(output: &Artifact, task: &Context) -> Result<Option<Report>> {
-    let data = read(task, output)?;
+    let mut data = read(task, output)?;
+    if data.values.shape.form == Form::Images {
+        let sizes = data.pictures.iter().map(|it| it.final_size());
+        data.values.numbers = sizes.map(|(width, height)| [width as f64, height as f64]).collect();
+        data.values.shape.channels = ["width", "height"].map(Channel::named).into();
+    }
     let channels = || data.values.shape.channels.iter().map(|channel| channel.name.clone());
     let headings = ["id", "part", "target"].map(str::to_owned).into_iter();
     let headings: Vec<_> = headings.chain(data.metadata.keys().cloned()).collect();

@@ -5,6 +5,7 @@ pub mod features;
 pub mod forecast;
 pub mod gathered;
 pub mod model;
+pub mod pictures;
 pub mod scores;
 
 use anyhow::Result;

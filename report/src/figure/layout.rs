@@ -7,8 +7,8 @@ use super::{Colour, Entry, Figure, Panel, Scale, text};
 use crate::markup::escape;
 use crate::{Error, Result};
 
-const POINTS_PER_MM: f64 = 72.0 / 25.4;
-const MARGIN: f64 = 3.0;
+pub(super) const POINTS_PER_MM: f64 = 72.0 / 25.4;
+pub(super) const MARGIN: f64 = 3.0;
 /// To the right of each plot, for the half of its last label that may stick out.
 const OVERHANG: f64 = 10.0;
 const ROW_GAP: f64 = 6.0;
@@ -29,13 +29,17 @@ pub(super) fn draw(figure: &Figure) -> Result<String> {
         }
         height = drawn.max(wanted);
     }
-    let (title, family, body) = (escape(&figure.title()), text::FAMILY, canvas.0);
-    Ok(format!(
+    Ok(document(&figure.title(), (width, height), canvas))
+}
+
+pub(super) fn document(title: &str, (width, height): Point, canvas: Canvas) -> String {
+    let (title, family, body) = (escape(title), text::FAMILY, canvas.0);
+    format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width:.2}pt\" height=\"{height:.2}pt\" \
          viewBox=\"0 0 {width:.2} {height:.2}\" font-family=\"{family}\" stroke-linejoin=\"round\" \
          role=\"img\">\n<title>{title}</title>\n\
          <rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{body}</svg>\n"
-    ))
+    )
 }
 
 struct Page<'a> {

@@ -92,7 +92,7 @@ impl Page {
             "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
              <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; \
-             style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n\
+             img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n\
              <title>{name}</title>\n<style>\n{}{}</style>\n<h1>{name}</h1>\n<nav>{links}</nav>\n\
              {warnings}{body}<script>\n{}</script>\n</html>\n",
             html::STYLE,

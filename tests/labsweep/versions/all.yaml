@@ -102,3 +102,15 @@ nodes:
   calls: {type: call, input: ahead, over: cycle}
   errors: {type: evaluate, input: ahead, span: whole}
   ends: {type: plot, input: ahead, kind: end-points, x: cycle, series: forecaster, formats: svg}
+
+  slides: {type: simulate, signal: {type: micrographs, volts: 2, each: 3, size: 64, beads: 6}}
+  spots: {type: detect, input: slides, template: {radius: 5}, scales: [1, 1.2]}
+  strings: {type: chains, input: spots}
+  overlay: {type: plot, input: strings, formats: svg}
+  masks:
+    type: image
+    input: slides
+    steps: [grey, stretch, threshold, dilate, open, fill-holes, clear-border, close, erode, {type: resize, width: 20}]
+  moved: {type: augment, input: masks, method: {type: flip_shift, shift: 2}, copies: 1}
+  seen: {type: train, input: moved, task: regression, model: {type: cnn, channels: [4], size: 20}, epochs: 2}
+  frozen: {type: embed, input: masks, model: {type: cnn, channels: [4], size: 20}}

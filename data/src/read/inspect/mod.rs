@@ -29,6 +29,9 @@ pub fn inspect(stated: &Load, files: &dyn Fn(&str) -> Vec<File>) -> Result<Inspe
     let mut load = stated.clone();
     let all = stated.patterns().first().map(|(role, _)| files(role)).unwrap_or_default();
     let path = &all.first().context("no file fits the path")?.path;
+    if stated.form.map_or(super::images::is_image(&all[0].name), |form| form == As::Images) {
+        return Ok(inspect_images(load, &all, files));
+    }
     let shown = || path.display().to_string();
     let others = tables::choose(path, &mut load.place).with_context(shown)?;
     let sheet = Sheet::open(path, None, &load.place, &load.na, false).with_context(shown)?;
@@ -64,6 +67,24 @@ pub fn inspect(stated: &Load, files: &dyn Fn(&str) -> Vec<File>) -> Result<Inspe
     let preview =
         [titles.collect()].into_iter().chain(sheet.head.iter().take(5).map(cells)).collect();
     Ok(Inspection { findings, preview, load, loaded })
+}
+
+/// Images that lie in several folders are labelled by them.
+fn inspect_images(mut load: Load, all: &[File], files: &dyn Fn(&str) -> Vec<File>) -> Inspection {
+    load.form = Some(As::Images);
+    let is_unlabelled =
+        load.target.is_none() && load.file_pattern.is_none() && load.join.is_empty();
+    if is_unlabelled && all.iter().all(|file| file.name.matches('/').count() == 1) {
+        (load.file_pattern, load.target) = (Some("{class}/*".to_owned()), Some("class".into()));
+    }
+    let names = ["file"].into_iter().chain(all.iter().take(5).map(|file| &*file.name));
+    let preview = names.map(|name| vec![name.to_owned()]).collect();
+    Inspection {
+        findings: vec![("Format", "images".to_owned())],
+        preview,
+        loaded: load.read_with_notes(files),
+        load,
+    }
 }
 
 /// Loads the files, allowing for gaps if they have any.

@@ -75,7 +75,9 @@ impl Forecasting<'_> {
                 };
                 (Regressor::Classical((0..width).map(fit).collect::<Result<_, _>>()?), None)
             }
-            Learner::Simple(_) => bail!("a baseline learns nothing"),
+            Learner::Simple(_) | Learner::Convolutional(_) => {
+                bail!("this model learns no forecast")
+            }
         };
         Ok(Forecaster { reader, regressor, history })
     }

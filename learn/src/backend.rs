@@ -33,7 +33,7 @@ pub trait Backend {
     /// Predicts and scores the validation samples.
     fn predict(&mut self) -> Result<Tally, Error>;
 
-    /// Whether the whole state is free of NaN and infinity.
+    /// Whether the weights are free of NaN and infinity.
     fn is_finite(&self) -> bool;
 
     /// Appends the state to `bytes`.

@@ -139,10 +139,7 @@ impl Backend for Trainer<'_> {
     }
 
     fn is_finite(&self) -> bool {
-        self.state(Saved::Everything)
-            .into_iter()
-            .flatten()
-            .all(|matrix| all_finite(matrix.padded()))
+        self.state(Saved::Weights).into_iter().flatten().all(|matrix| all_finite(matrix.padded()))
     }
 
     fn save(&self, what: Saved, bytes: &mut Vec<u8>) {

@@ -101,7 +101,7 @@ impl Backend for Trainer<'_> {
     }
 
     fn is_finite(&self) -> bool {
-        self.state.iter().all(|matrix| all_finite(matrix.padded()))
+        self.state[..self.gradients.len()].iter().all(|matrix| all_finite(matrix.padded()))
     }
 
     fn save(&self, what: Saved, bytes: &mut Vec<u8>) {

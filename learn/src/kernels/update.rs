@@ -76,11 +76,12 @@ impl Update<'_> {
     }
 }
 
-/// Moves a running mean towards `value`, and returns it.
+/// Moves a running mean towards `value`, and returns it. Nothing is subtracted, so a mean of squares
+/// that has overflowed stays infinite and holds its weight still, as in PyTorch.
 #[inline(always)]
 fn blend<S: Simd>(simd: S, means: &mut [f32], at: usize, value: Lanes<S>, share: f32) -> Lanes<S> {
-    let before = Lanes::load(simd, means, at);
-    let after = (value - before).mul_add(Lanes::splat(simd, share), before);
+    let kept = Lanes::load(simd, means, at) * Lanes::splat(simd, 1.0 - share);
+    let after = value.mul_add(Lanes::splat(simd, share), kept);
     after.store(means, at);
     after
 }

@@ -10,6 +10,7 @@ mod reference;
 mod results;
 mod session;
 mod setting;
+mod slurm;
 mod survey;
 mod watch;
 

@@ -95,6 +95,7 @@ impl Progress for Display {
                     self.say(&format!("error: {label}: {message}"));
                 }
             }
+            Event::Notice(line) => self.say(&line),
             Event::Restoring { label } => {
                 self.say(&format!("{label}: its cache entry is damaged or gone, so it runs again"));
             }
@@ -104,6 +105,7 @@ impl Progress for Display {
     fn status(&mut self, status: &Status) {
         let left = status.remaining.filter(|left| left.as_secs() > 0);
         let left = left.map(|left| format!("(about {} left)", roughly(left))).unwrap_or_default();
+        let left = status.elsewhere.as_ref().map_or(left, |summary| format!("({summary})"));
         if !self.bars.is_hidden() {
             return self.draw(status, left);
         }

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::Args;
-use labsweep_engine::{Options, Outcome};
+use labsweep_engine::{Executor, Options, Outcome};
+use signal_hook::consts::{SIGINT, SIGTERM};
 use sysinfo::System;
 
 use crate::exit::{Exit, INTERRUPTED};
@@ -16,16 +17,18 @@ use crate::project::Project;
 
 /// How long tasks get to save their progress after a signal. Whatever is cut off is harmless, as
 /// no file counts until it is whole.
-const GRACE: Duration = Duration::from_millis(1700);
+pub const GRACE: Duration = Duration::from_millis(1650);
+/// A cluster needs longer, and by default Slurm waits 30 s before it kills a job.
+pub const CLUSTER_GRACE: Duration = Duration::from_secs(25);
 
 #[derive(Args)]
 pub struct Resources {
     /// How many cores to use [default: all]
     #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
-    /// The memory that running tasks may take together, such as 8GB [default: 80% of the machine's]
+    pub jobs: Option<NonZeroUsize>,
+    /// The memory that running tasks may take together, such as 8GB; on Slurm, that of each job [default: 80% of the machine's]
     #[arg(long, value_name = "SIZE")]
-    memory: Option<ByteSize>,
+    pub memory: Option<ByteSize>,
     /// How often a training saves its progress
     #[arg(long, value_name = "TIME", default_value = "20s", value_parser = humantime::parse_duration)]
     checkpoint_every: Duration,
@@ -53,17 +56,24 @@ fn usual_memory() -> u64 {
     }
 }
 
-/// Makes Ctrl-C and SIGTERM cancel the runs that have these options. Call it once.
-pub fn begin(options: &Options) -> Result<(), Exit> {
+/// Makes Ctrl-C and SIGTERM cancel the runs that have these options, and end the process after
+/// `grace`. Call it once. A hang-up is left alone, so that `nohup` works.
+pub fn begin(options: &Options, grace: Duration) -> Result<(), Exit> {
     // Reading and hashing large files draws on this pool.
     let _ = rayon::ThreadPoolBuilder::new().num_threads(options.jobs).build_global();
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, options.cancel.clone())?;
+    }
     let cancel = options.cancel.clone();
-    Ok(ctrlc::set_handler(move || {
-        cancel.store(true, Relaxed);
-        std::thread::sleep(GRACE);
+    std::thread::spawn(move || {
+        while !cancel.load(Relaxed) {
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        std::thread::sleep(grace);
         Exit::Interrupted.report();
         std::process::exit(INTERRUPTED.into());
-    })?)
+    });
+    Ok(())
 }
 
 /// Computes what the cache lacks, until it is done or the user stops it.
@@ -71,11 +81,11 @@ pub fn run(
     project: &mut Project,
     options: &Options,
     results: Option<&Path>,
+    executor: Option<&mut dyn Executor>,
 ) -> Result<Outcome, Exit> {
-    let mut display = Display::new();
-    let journal = results.map(|folder| (project.name.as_str(), folder));
-    let outcome =
-        labsweep_engine::run(&mut project.graph, &project.store, options, journal, &mut display);
+    let (Project { name, graph, store, .. }, mut display) = (project, Display::new());
+    let journal = results.map(|folder| (name.as_str(), folder));
+    let outcome = labsweep_engine::run_with(graph, store, options, journal, &mut display, executor);
     drop(display);
     Some(outcome?).filter(|outcome| !outcome.cancelled).ok_or(Exit::Interrupted)
 }

@@ -10,6 +10,7 @@ mod digest;
 mod error;
 mod file;
 mod journal;
+mod patience;
 mod store;
 mod upkeep;
 
@@ -20,5 +21,6 @@ pub use digest::Digest;
 pub use error::{Error, Result};
 pub use file::{STAGED, stage};
 pub use journal::{Journal, JournalEntry, Run};
+pub use patience::Patience;
 pub use store::{FORMAT, Store};
 pub use upkeep::{Damage, Policy, Tally, Usage};

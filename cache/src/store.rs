@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Weak};
+use std::time::Duration;
 
 use crate::artifact::INLINE_BYTES;
-use crate::{Blob, Digest, Error, Record, Result, file};
+use crate::{Blob, Digest, Error, Patience, Record, Result, file};
 
 /// The folder inside the cache that holds this layout and encoding.
 pub const FORMAT: &str = "v1";
@@ -20,12 +21,18 @@ pub(crate) const BLOBS: &str = "blobs";
 pub struct Store {
     pub(crate) root: PathBuf,
     pub(crate) claims: Mutex<Vec<Weak<File>>>,
+    patience: Patience,
 }
 
 impl Store {
     /// Nothing is created until something is written.
     pub fn at(cache: &Path) -> Self {
-        Self { root: cache.join(FORMAT), claims: Mutex::default() }
+        Self { root: cache.join(FORMAT), claims: Mutex::default(), patience: Patience::default() }
+    }
+
+    /// Makes it wait so long for a record or blob that should be there, before that counts as lost.
+    pub fn allow_latency(&mut self, latency: Duration) {
+        self.patience = Patience::new(latency);
     }
 
     /// The cache folder, as given to [`Store::at`].
@@ -42,6 +49,12 @@ impl Store {
     pub fn record(&self, key: &Digest) -> Result<Option<Record>> {
         let bytes = file::read(&self.path(RECORDS, key))?;
         Ok(bytes.and_then(|bytes| postcard::from_bytes(file::unseal(&bytes, key)?).ok()))
+    }
+
+    /// The same for a task that is known to have finished.
+    pub fn expected_record(&self, key: &Digest) -> Result<Option<Record>> {
+        self.patience.wait_for(&self.path(RECORDS, key));
+        self.record(key)
     }
 
     fn put(&self, blob: &mut Blob, sync: bool) -> Result<()> {
@@ -65,6 +78,7 @@ impl Store {
 
     /// The bytes of a blob that has a file, checked against its digest.
     pub fn fetch(&self, blob: &Digest) -> Result<Vec<u8>> {
+        self.patience.wait_for(&self.path(BLOBS, blob));
         self.intact(blob)?.ok_or(Error::Lost(*blob))
     }
 

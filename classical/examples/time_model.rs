@@ -116,6 +116,7 @@ impl Job {
             epochs: self.epochs,
             batch_size: self.batch_size,
             seed: 0,
+            device: Default::default(),
         };
         let start = Instant::now();
         let outputs =

@@ -122,7 +122,7 @@ impl<'a> Slicer<'a> {
 
     fn fitted(&self, record: &Record) -> Result<Artifact> {
         let Some(fit) = record.fit else { return Ok(Artifact::default()) };
-        let Some(fit) = self.store.record(&fit)? else {
+        let Some(fit) = self.store.expected_record(&fit)? else {
             // Only running the task again brings its fit back.
             self.store.discard_record(&record.key())?;
             return Err(Error::Lost(record.key()).into());

@@ -13,7 +13,7 @@ use crate::cores::Cores;
 use crate::files::Hashes;
 use crate::job::{Done, Job};
 use crate::step::Step;
-use crate::{Cancelled, Context, Cost, Input, Options, Output, Report, Request};
+use crate::{Cancelled, Context, Cost, Input, Options, Output, Report, Request, Ticket};
 
 /// A task that is expected to take less than this, in time and memory, runs as soon as it is found.
 const SLIGHT: Cost = Cost { seconds: 0.05, bytes: 32 << 20 };
@@ -26,8 +26,10 @@ pub(crate) struct Workshop<'a> {
     pub cores: Cores,
     pub hashes: Arc<Hashes>,
     pub journal: Mutex<Option<Journal>>,
-    /// Set when the store cannot be used, which ends the run.
+    /// Set when the store cannot be used or the executor gives up, which ends the run.
     pub halted: AtomicBool,
+    /// Whether costly tasks go to an executor.
+    pub delegates: bool,
 }
 
 /// A job as a worker gets it.
@@ -39,6 +41,8 @@ pub(crate) struct Order {
     pub followers: Vec<(Arc<str>, Arc<Step>)>,
     /// Its cost, once the scheduler has weighed that and found room.
     pub admitted: Option<Cost>,
+    /// Whether an executor has said that it is done.
+    pub has_returned: bool,
     pub show: bool,
     pub progress: Arc<AtomicU32>,
 }
@@ -57,6 +61,8 @@ pub(crate) enum Attempt {
     Finished(Box<Finished>),
     /// It is not cached, and waits for its turn.
     Costly(Cost),
+    /// It is not cached, and goes to the executor.
+    Leaves(Box<Ticket>),
     /// Another worker or process is computing it.
     Busy,
     Asks(Vec<Request>),
@@ -83,6 +89,7 @@ impl<'a> Workshop<'a> {
             hashes: Hashes::new(&options.lengths).into(),
             journal: Mutex::new(journal),
             halted: AtomicBool::new(false),
+            delegates: false,
         }
     }
 
@@ -114,8 +121,11 @@ impl<'a> Workshop<'a> {
         let mut inputs = Vec::new();
         for edge in &job.edges {
             let output = edge.done.map(|Done { key, output }| {
-                let record = self.store.record(&key)?.filter(|it| it.output.digest() == output);
-                record.map(|record| record.output).ok_or(Error::Lost(key))
+                let record = self.store.expected_record(&key)?;
+                record
+                    .filter(|it| it.output.digest() == output)
+                    .map(|record| record.output)
+                    .ok_or(Error::Lost(key))
             });
             let (node, point) = (edge.node.clone(), edge.point.clone());
             inputs.push(Input { node, point, output: output.transpose()?, request: edge.request });
@@ -144,7 +154,10 @@ impl<'a> Workshop<'a> {
         if let Some((node, point)) = order.entry.clone() {
             self.note(JournalEntry { key, node, point })?;
         }
-        if let Some(record) = self.store.record(&key)? {
+        if order.has_returned {
+            let record = self.store.expected_record(&key)?.ok_or(Error::Lost(key))?;
+            return self.finish(order, record, None);
+        } else if let Some(record) = self.store.record(&key)? {
             return self.finish(order, record, None);
         }
 
@@ -155,10 +168,18 @@ impl<'a> Workshop<'a> {
                 if let Some(refusal) = refusal(order, &task)? {
                     return Ok(Attempt::Failed(refusal));
                 }
-                match action.cost(&task)? {
-                    cost if cost.seconds < SLIGHT.seconds && cost.bytes < SLIGHT.bytes => cost,
-                    cost => return Ok(Attempt::Costly(cost)),
+                let cost = action.cost(&task)?;
+                let is_slight = cost.seconds < SLIGHT.seconds && cost.bytes < SLIGHT.bytes;
+                // Even the smallest trainings leave, as a sweep may have thousands of them.
+                if self.delegates
+                    && (!is_slight || action.rounds_key().is_some())
+                    && let Some(ticket) = Ticket::of(job, key, cost)
+                {
+                    return Ok(Attempt::Leaves(ticket.into()));
+                } else if !is_slight {
+                    return Ok(Attempt::Costly(cost));
                 }
+                cost
             }
         };
         let _claim = match self.find_or_claim(&key)? {
@@ -244,6 +265,13 @@ impl<'a> Workshop<'a> {
         let done = Done { key: record.key(), output: record.output.digest() };
         let work = record.fit.unwrap_or(done.key);
         Ok(Attempt::Finished(Box::new(Finished { done, work, seconds, report })))
+    }
+
+    /// Shows other processes that this one is at work. Call it every few seconds.
+    pub fn keep_alive(&self) -> Result<(), Error> {
+        self.store.renew_claims();
+        let mut journal = self.journal.lock().unwrap_or_else(PoisonError::into_inner);
+        journal.as_mut().map_or(Ok(()), Journal::keep_alive)
     }
 
     fn note(&self, entry: JournalEntry) -> Result<(), Error> {

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use anyhow::{Result, bail, ensure};
 use labsweep_cache::Digest;
+use serde::{Deserialize, Serialize};
 
 /// Files that a node reads for one purpose.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -20,7 +21,7 @@ pub struct Wanted {
     pub side: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct File {
     /// The path below the folder that the patterns share, with `/`. A node's output may depend on
     /// this and on the content.
@@ -180,6 +181,12 @@ impl Hashes {
         known.insert(path.to_owned(), (digest, before));
         self.paths.lock().unwrap_or_else(PoisonError::into_inner).insert(digest, path.to_owned());
         Ok(digest)
+    }
+
+    /// Takes note of files that another process has hashed, for [`content`](Self::content) alone.
+    pub fn locate(&self, files: Vec<(PathBuf, Digest)>) {
+        let mut paths = self.paths.lock().unwrap_or_else(PoisonError::into_inner);
+        paths.extend(files.into_iter().map(|(path, digest)| (digest, path)));
     }
 
     /// The content of the file that had this digest, if one had.

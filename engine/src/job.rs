@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use labsweep_cache::Digest;
 use labsweep_schema::{Axis, Interval};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -16,12 +16,13 @@ use crate::step::Step;
 use crate::{Bindings, Graph, Request, TaskId};
 
 /// A finished task, as those that follow it know it.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Done {
     pub key: Digest,
     pub output: Digest,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Edge {
     pub node: Arc<str>,
     /// Where it lies along the gathered axes.

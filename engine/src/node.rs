@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use labsweep_cache::Artifact;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Check, Context, Facts, Fitting, Report, Request, Wanted};
@@ -151,7 +152,7 @@ pub enum Gather {
 }
 
 /// An estimate for one core.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cost {
     pub seconds: f64,
     pub bytes: u64,

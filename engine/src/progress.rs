@@ -16,6 +16,8 @@ pub enum Event {
         label: String,
         message: String,
     },
+    /// A line from the executor.
+    Notice(String),
     /// Part of the cache was damaged, and is being computed again.
     Restoring {
         label: String,
@@ -28,6 +30,8 @@ pub struct Status {
     pub total: usize,
     /// The costly tasks in hand, each with the share of it that is done.
     pub running: Vec<(String, f32)>,
+    /// What the executor has in hand.
+    pub elsewhere: Option<String>,
     /// Unknown until a costly task has been weighed.
     pub remaining: Option<Duration>,
 }

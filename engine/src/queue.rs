@@ -6,6 +6,7 @@
 //!    └──────asks for more──────┘ └──────────────▶ busy ◀──claimed by another
 //! ```
 //!
+//! With an executor, a costly task is away in place of being weighed, and comes back fresh.
 //! Fresh tasks come first, so every costly one is weighed early and the longest start first.
 
 use std::collections::{BTreeMap, HashMap};
@@ -18,7 +19,7 @@ use labsweep_cache::{Digest, Error};
 
 use crate::execute::{Attempt, Finished, Order};
 use crate::job::Done;
-use crate::{Cost, Event, Failure, Graph, Options, Outcome, Status, TaskId};
+use crate::{Cost, Event, Failure, Graph, Options, Outcome, Status, TaskId, Ticket, Verdict};
 
 #[derive(Clone, Copy, Default)]
 enum State {
@@ -41,6 +42,8 @@ struct Slot {
     tries: u32,
     /// Whether the user asked for this task's own output.
     is_root: bool,
+    /// Once an executor has done it, the seconds that it took if it was computed.
+    returned: Option<Option<f64>>,
 }
 
 /// What one node's costly tasks were expected to take and what they took, in seconds.
@@ -80,6 +83,11 @@ pub(crate) struct Queue<'a> {
     weighed: BTreeMap<(u64, std::cmp::Reverse<TaskId>), Cost>,
     busy: Vec<(Instant, TaskId, Option<Cost>)>,
     running: BTreeMap<TaskId, Running>,
+    /// The tasks of each key that the executor has, or is about to get from `tickets`.
+    away: HashMap<Digest, Vec<TaskId>>,
+    pub tickets: Vec<Ticket>,
+    /// How many tasks workers are trying.
+    in_hand: usize,
     paces: Vec<Pace>,
     total: usize,
     unsettled: usize,
@@ -98,6 +106,9 @@ impl<'a> Queue<'a> {
             weighed: BTreeMap::new(),
             busy: Vec::new(),
             running: BTreeMap::new(),
+            away: HashMap::new(),
+            tickets: Vec::new(),
+            in_hand: 0,
             paces,
             total: 0,
             unsettled: 0,
@@ -114,6 +125,11 @@ impl<'a> Queue<'a> {
 
     pub fn has_work(&self) -> bool {
         !self.fresh.is_empty() || !self.weighed.is_empty()
+    }
+
+    /// Whether all that is left waits for the executor.
+    pub fn is_waiting(&self) -> bool {
+        !self.has_work() && self.busy.is_empty() && self.in_hand == 0
     }
 
     /// The next task to try, if any can start now.
@@ -138,6 +154,26 @@ impl<'a> Queue<'a> {
 
     /// Takes in how an attempt ended.
     pub fn take(&mut self, task: TaskId, attempt: Attempt) {
+        self.in_hand -= 1;
+        self.conclude(task, attempt);
+    }
+
+    /// Takes in what the executor says of a ticket.
+    pub fn take_back(&mut self, key: Digest, verdict: Verdict) {
+        for task in self.away.remove(&key).unwrap_or_default() {
+            match verdict.clone() {
+                Verdict::Done(seconds) => {
+                    self.slots[task.0].returned = Some(seconds);
+                    self.fresh.push(task);
+                }
+                Verdict::Failed(message) => self.conclude(task, Attempt::Failed(message)),
+                Verdict::Lost(digest) => self.conclude(task, Attempt::Lost(digest)),
+                Verdict::Stopped(_) => self.fresh.push(task),
+            }
+        }
+    }
+
+    fn conclude(&mut self, task: TaskId, attempt: Attempt) {
         let cost = self.running.remove(&task).map(|running| running.cost);
         match attempt {
             Attempt::Finished(finished) => self.finish(task, *finished, cost),
@@ -153,6 +189,17 @@ impl<'a> Queue<'a> {
                 let pace = &mut self.paces[self.graph.node(task)];
                 (pace.weighed, pace.expected) = (pace.weighed + 1, pace.expected + cost.seconds);
                 self.weighed.insert(rank(task, cost), cost);
+            }
+            Attempt::Leaves(ticket) if ticket.cost.bytes > self.options.memory => {
+                self.conclude(task, Attempt::Costly(ticket.cost));
+            }
+            Attempt::Leaves(mut ticket) => {
+                let tasks = self.away.entry(ticket.key).or_default();
+                tasks.push(task);
+                if tasks.len() == 1 {
+                    ticket.label = self.graph.label(task);
+                    self.tickets.push(*ticket);
+                }
             }
             Attempt::Busy => {
                 let pause = Duration::from_millis(4 << self.slots[task.0].tries.min(7));
@@ -187,6 +234,7 @@ impl<'a> Queue<'a> {
             settled: self.total - self.unsettled,
             total: self.total,
             running: running.collect(),
+            elsewhere: None,
             remaining: self.remaining(),
         }
     }
@@ -223,6 +271,7 @@ impl<'a> Queue<'a> {
 
     fn order(&mut self, task: TaskId, admitted: Option<Cost>) -> Order {
         self.slots[task.0].tries += 1;
+        self.in_hand += 1;
         let (graph, slot) = (&*self.graph, &self.slots[task.0]);
         let done = |input: TaskId| match self.slots[input.0].state {
             State::Done(done) => Some(done),
@@ -237,6 +286,7 @@ impl<'a> Queue<'a> {
                 .then(|| (graph.name(task).to_string(), graph.point_text(task))),
             followers: slot.dependents.iter().filter(|_| vets).map(follower).collect(),
             admitted,
+            has_returned: slot.returned.is_some(),
             show: self.options.show && slot.is_root,
             progress: Arc::default(),
         }
@@ -306,7 +356,8 @@ impl<'a> Queue<'a> {
 
     fn finish(&mut self, task: TaskId, finished: Finished, cost: Option<Cost>) {
         let Finished { done, work, seconds, report } = finished;
-        let node = self.graph.node(task);
+        let (node, seconds) =
+            (self.graph.node(task), self.slots[task.0].returned.unwrap_or(seconds));
         if let Some((cost, seconds)) = cost.zip(seconds) {
             self.paces[node].finished_expected += cost.seconds;
             self.paces[node].finished_actual += seconds;

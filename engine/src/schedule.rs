@@ -11,11 +11,11 @@ use labsweep_cache::{Error, Store};
 
 use crate::execute::{Attempt, Workshop};
 use crate::queue::{Ledger, Queue};
-use crate::{Counts, Event, Graph, Outcome, Progress, recover};
+use crate::{Counts, Event, Executor, Graph, Offer, Outcome, Progress, Status, recover};
 
 /// How often progress is shown, and how often the run shows other processes that it is alive.
 const TICK: Duration = Duration::from_millis(100);
-const HEARTBEAT: Duration = Duration::from_secs(1);
+pub(crate) const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How long an idle worker waits before it looks for tasks that others had claimed.
 const NAP: Duration = Duration::from_millis(10);
 /// An entry that is lost this often in one run will not stay, and the run gives up.
@@ -59,12 +59,25 @@ pub fn run(
     results: Option<(&str, &Path)>,
     progress: &mut dyn Progress,
 ) -> Result<Outcome, Error> {
+    run_with(graph, store, options, results, progress, None)
+}
+
+/// The same, leaving the costly tasks to an executor if there is one.
+pub fn run_with(
+    graph: &mut Graph,
+    store: &Store,
+    options: &Options,
+    results: Option<(&str, &Path)>,
+    progress: &mut dyn Progress,
+    mut executor: Option<&mut dyn Executor>,
+) -> Result<Outcome, Error> {
     let journal = results.map(|(name, folder)| store.start_journal(name, folder)).transpose()?;
-    let workshop = Workshop::new(store, options, journal);
+    let workshop =
+        Workshop { delegates: executor.is_some(), ..Workshop::new(store, options, journal) };
     let mut ledger = Ledger::default();
     let mut losses = HashMap::new();
     loop {
-        pass(Queue::new(graph, options, &mut ledger), &workshop, progress);
+        pass(Queue::new(graph, options, &mut ledger), &workshop, progress, &mut executor);
         if let Some(error) = ledger.fatal {
             return Err(error);
         }
@@ -85,7 +98,7 @@ pub fn run(
     }
 
     let Ledger { mut outcome, work, .. } = ledger;
-    outcome.cancelled = options.cancel.load(Relaxed);
+    outcome.cancelled = workshop.stopping();
     outcome.nodes = vec![Counts::default(); graph.experiment.nodes.len()];
     for ((node, _), ran) in work {
         let counts = &mut outcome.nodes[node];
@@ -121,7 +134,12 @@ impl<'a> Shared<'a> {
 }
 
 /// Settles every task once. This thread reports progress while the workers compute.
-fn pass(queue: Queue, workshop: &Workshop, progress: &mut dyn Progress) {
+fn pass(
+    queue: Queue,
+    workshop: &Workshop,
+    progress: &mut dyn Progress,
+    executor: &mut Option<&mut dyn Executor>,
+) {
     let (work_added, ended) = (Condvar::new(), Condvar::new());
     let shared = Shared { queue: Mutex::new(queue), work_added, ended };
     std::thread::scope(|scope| {
@@ -134,9 +152,13 @@ fn pass(queue: Queue, workshop: &Workshop, progress: &mut dyn Progress) {
                 .ended
                 .wait_timeout_while(shared.lock(), TICK, |queue| !queue.is_finished() && !gone);
             let mut queue = waited.unwrap_or_else(PoisonError::into_inner).0;
-            let (events, status) = (std::mem::take(&mut queue.ledger.events), queue.status());
+            let (mut events, mut status) =
+                (std::mem::take(&mut queue.ledger.events), queue.status());
             let finished = queue.is_finished() || gone;
             drop(queue);
+            if let Some(executor) = executor.as_mut().filter(|_| !workshop.stopping()) {
+                events.extend(exchange(&shared, workshop, *executor, &mut status));
+            }
             events.into_iter().for_each(|event| progress.event(event));
             progress.status(&status);
             if finished {
@@ -144,15 +166,34 @@ fn pass(queue: Queue, workshop: &Workshop, progress: &mut dyn Progress) {
             }
             if heartbeat.elapsed() >= HEARTBEAT {
                 heartbeat = Instant::now();
-                workshop.store.renew_claims();
-                let mut journal = workshop.journal.lock().unwrap_or_else(PoisonError::into_inner);
-                if let Some(Err(error)) = journal.as_mut().map(|journal| journal.keep_alive()) {
+                if let Err(error) = workshop.keep_alive() {
                     workshop.halted.store(true, Relaxed);
                     shared.lock().ledger.fatal.get_or_insert(error);
                 }
             }
         }
     });
+}
+
+/// Trades tickets for verdicts, and gives the executor's notices.
+fn exchange(
+    shared: &Shared,
+    workshop: &Workshop,
+    executor: &mut dyn Executor,
+    status: &mut Status,
+) -> Vec<Event> {
+    let mut queue = shared.lock();
+    let (tickets, is_waiting) = (std::mem::take(&mut queue.tickets), queue.is_waiting());
+    drop(queue);
+    let files = &|| workshop.hashes.digests();
+    let Some(reply) = executor.exchange(Offer { tickets, is_waiting, files }) else {
+        workshop.halted.store(true, Relaxed);
+        return Vec::new();
+    };
+    let mut queue = shared.lock();
+    reply.verdicts.into_iter().for_each(|(key, verdict)| queue.take_back(key, verdict));
+    status.elsewhere = reply.summary;
+    reply.notices.into_iter().map(Event::Notice).collect()
 }
 
 fn work(shared: &Shared, workshop: &Workshop) {

@@ -16,6 +16,8 @@ pub(crate) struct Step {
     pub action: Box<dyn Node>,
     /// The parameters as they go into a key: defaults filled in, paths left out.
     pub params: Box<RawValue>,
+    /// The parameters that `action` was decoded from.
+    pub written: Box<RawValue>,
     pub seed: Option<u64>,
     pub inputs: Vec<usize>,
     /// The axes that its own keys use.
@@ -43,6 +45,7 @@ impl Step {
         keys.extend(changes);
         // A node never sees the order of keys, so the order cannot matter to its key.
         params.sort_all_objects();
+        let written = to_raw_value(&params).ok()?;
         let refused = |error| errors.push(Diagnostic::new(*span, format!("`{name}`: {error}")));
         let (action, mut params) = (node_type.decode)(params).map_err(refused).ok()?;
         for Wanted { role, patterns, .. } in action.files() {
@@ -52,14 +55,26 @@ impl Step {
         params.sort_all_objects();
         let params = to_raw_value(&params).ok()?;
         let has_folds = action.folds().is_some();
-        Some(Self { node, node_type, action, params, seed, inputs: inputs?, point, has_folds })
+        let inputs = inputs?;
+        Some(Self { node, node_type, action, params, written, seed, inputs, point, has_folds })
     }
 
     /// A step of no experiment, from parameters that were stored.
     pub fn restore(node_type: Arc<NodeType>, params: Value) -> serde_json::Result<Self> {
+        let (written, has_folds) = (to_raw_value(&params)?, false);
         let (action, params) = (node_type.decode)(params)?;
         let (params, inputs, point) = (to_raw_value(&params)?, Vec::new(), Point::default());
-        Ok(Self { node: 0, node_type, action, params, seed: None, inputs, point, has_folds: false })
+        Ok(Self {
+            node: 0,
+            node_type,
+            action,
+            params,
+            written,
+            seed: None,
+            inputs,
+            point,
+            has_folds,
+        })
     }
 }
 

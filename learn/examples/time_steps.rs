@@ -74,6 +74,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             epochs: 1,
             batch_size,
             seed: 0,
+            device: Default::default(),
         };
         let epoch = training.cost(channels, CLASSES, &vec![steps; samples]).seconds;
         training.epochs = (SECONDS / epoch).ceil().max(2.0) as u32;

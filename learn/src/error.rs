@@ -21,6 +21,8 @@ pub enum Error {
     TooLarge { parameters: u64 },
     #[error("`{name}` is {value}, but it must be {allowed}")]
     Setting { name: &'static str, value: String, allowed: String },
+    #[error("the GPU cannot be used: {0}")]
+    Gpu(String),
     /// The samples do not suit the model.
     #[error("{0}")]
     Data(String),

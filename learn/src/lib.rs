@@ -1,16 +1,20 @@
 //! Neural networks, their fused CPU layers and the training loop.
 //!
 //! [`train`] checks its input, then hands a [`Backend`] to [`fit`], the one training loop. The
-//! CPU back end (`cpu`) lays a network's layers over the SIMD routines in `kernels`.
+//! CPU back end (`cpu`) lays a network's layers over the SIMD routines in `kernels`, and with the
+//! feature `gpu` it can leave the passes to a graphics card.
 
 mod backend;
 mod checkpoint;
 mod cnn;
 mod cost;
 mod cpu;
+mod device;
 mod error;
 mod examples;
 mod fit;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod host;
 #[allow(unsafe_code)]
 mod kernels;
@@ -28,6 +32,7 @@ pub use cnn::{
     Cnn, ConvNet, Images, Labelled, Pretrained, Small, Weights, check_safetensors, train_cnn,
 };
 pub use cost::Cost;
+pub use device::Device;
 pub use error::Error;
 pub use examples::{Examples, Inputs, Targets};
 pub use fit::{Epoch, Fitted, Plan, fit};

@@ -1,4 +1,4 @@
-//! The settings of one training, and the function that carries it out on the CPU.
+//! The settings of one training, and the function that carries it out.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::cpu::Trainer;
 use crate::error::{require, require_not_negative, require_positive};
 use crate::kernels::Machine;
-use crate::{Epoch, Error, Examples, Host, Model, Network, Optimizer, Plan, fit};
+use crate::{Device, Epoch, Error, Examples, Host, Model, Network, Optimizer, Plan, fit};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -24,6 +24,8 @@ pub struct Training<M = Model> {
     pub epochs: u32,
     pub batch_size: usize,
     pub seed: u64,
+    #[serde(default)]
+    pub device: Device,
 }
 
 /// Lowers the learning rate in steps as the training goes on.

@@ -31,6 +31,8 @@ pub const CALLED: &str = "called";
 pub const DETECTED: &str = "detected";
 /// The name of a `train` node that reads images.
 pub const CONVOLUTIONAL: &str = "convolutional";
+/// The name of a `command` node that is a model.
+pub const EXTERNAL: &str = "external";
 /// The name of a node that has ranked features.
 pub const RANKED: &str = "ranked";
 
@@ -64,8 +66,20 @@ pub(crate) fn of_a_predictor(check: &mut Check) -> Facts {
     } else if let Some(network) = facts.get(CONVOLUTIONAL) {
         let message = format!("`{}` cannot take `{network}`, which reads images", check.name());
         check.refuse("input", message, "train on the features of an `embed` node instead");
+    } else if let Some(program) = facts.get(EXTERNAL) {
+        let message =
+            format!("`{}` cannot fit `{program}` again, as it is a program", check.name());
+        check.refuse("input", message, "name a `train` node");
     }
     facts
+}
+
+/// Refuses to learn from samples that were each placed by all others.
+pub(crate) fn refuse_a_map(facts: &Facts, check: &mut Check) {
+    if let Some(map) = facts.get(MAPPED) {
+        let message = format!("`{map}` places each sample by all others, held-out ones too");
+        check.refuse("input", message, "use it for figures only, and train on `pca` instead");
+    }
 }
 
 pub(crate) fn refuse_unless(checked: Result<(), Refusal>, check: &mut Check) {

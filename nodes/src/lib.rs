@@ -12,6 +12,7 @@ pub mod value;
 mod augment;
 mod call;
 mod chains;
+mod command;
 mod concat;
 mod cq;
 mod derive;
@@ -74,6 +75,7 @@ pub fn registry() -> Registry {
         .with::<rank::Rank>()
         .with::<tsne::Tsne>()
         .with::<train::Train>()
+        .with::<command::Command>()
         .with::<stack::Stack>()
         .with::<call::Call>()
         .with::<evaluate::Evaluate>()

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::facts::{FITTED, of_a_predictor};
 use crate::host::Host;
-use crate::train::{Folds, Predictor, Samples, Train};
+use crate::train::{Folds, Predictor, Samples, Train, headings};
 use crate::value::{Stored, dataset, features};
 
 /// Adds the outputs of a `train` node to its data as features, for another model to learn from.
@@ -52,7 +52,7 @@ impl Stack {
     fn outputs(&self, task: &Context) -> Result<(Vec<Option<Row>>, Vec<String>)> {
         let (model, settings) = (task.input(), Train::behind(task, task.input())?);
         let samples = Samples::read(task, &settings, model)?;
-        let mut names = settings.headings(&samples.legend.classes);
+        let mut names = headings(task, model, &samples.legend.classes)?;
         names.extend(names.is_empty().then(|| "prediction".to_owned()));
         // New data is in `train` as well, but has no targets.
         let (parts, targets) = (Parts::read(task, model)?, Targets::read(task, model)?);

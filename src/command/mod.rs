@@ -9,6 +9,7 @@ mod plan;
 mod predict;
 mod run;
 mod show;
+mod worker;
 
 use clap::Parser;
 use labsweep_engine::Registry;
@@ -21,7 +22,7 @@ use crate::exit::Exit;
 #[command(name = "labsweep", version)]
 pub enum Command {
     /// Runs what is missing and writes the results. Running it again is resuming
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// Validates an experiment without running it
     Check(check::Check),
     /// Says what is cached, will run or may run, and why
@@ -40,6 +41,9 @@ pub enum Command {
     Schema,
     /// Looks after the cache
     Cache(cache::Cache),
+    /// Computes the tasks of one Slurm job
+    #[command(hide = true)]
+    Worker(worker::Worker),
 }
 
 impl Command {
@@ -55,6 +59,7 @@ impl Command {
             Self::Nodes(command) => command.execute(registry),
             Self::Schema => Ok(print_json(&registry.editor_schema())?),
             Self::Cache(command) => command.execute(),
+            Self::Worker(command) => command.execute(registry),
         }
     }
 }

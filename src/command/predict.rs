@@ -29,6 +29,9 @@ pub struct Predict {
     /// How to print the predictions
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
+    /// Lets the model run the programs of its `command` steps. Only for a file that you trust
+    #[arg(long)]
+    allow_commands: bool,
 }
 
 impl Predict {
@@ -37,6 +40,15 @@ impl Predict {
         let model = Model::from_bytes(&bytes, registry);
         let mut model =
             model.with_context(|| format!("{} cannot be used", self.model.display()))?;
+        if let Some(link) = model.links.iter().find(|link| link.node_type.name == "command")
+            && !self.allow_commands
+        {
+            return Err(Exit::usage(format!(
+                "the model would run a program of its own, {}; if you trust the file, add \
+                 `--allow-commands`",
+                link.params["apply"]
+            )));
+        }
         self.set.iter().try_for_each(|set| change(&mut model.links, set))?;
         let data = match describe_paths(&self.data).map_err(Exit::usage)?.0 {
             Paths::List(patterns) => patterns,

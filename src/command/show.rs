@@ -44,8 +44,8 @@ impl Show {
         let tasks = project.graph.select(&selection, &mut errors);
         refuse(&project.graph, &errors)?;
         let options = Options { show: true, ..self.resources.options() };
-        session::begin(&options)?;
-        let outcome = session::run(&mut project, &options, None)?;
+        session::begin(&options, session::GRACE)?;
+        let outcome = session::run(&mut project, &options, None, None)?;
 
         let graph = &project.graph;
         let reports: Vec<_> =

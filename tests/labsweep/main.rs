@@ -1,6 +1,10 @@
 //! Tests of the `labsweep` program as users call it.
 
 mod classical;
+#[cfg(target_os = "linux")]
+mod cluster;
+#[cfg(unix)]
+mod commands;
 mod docs;
 mod errors;
 mod example;
@@ -9,6 +13,7 @@ mod faults;
 mod features;
 mod forecasting;
 mod forecasting_real;
+mod gpu;
 mod images;
 mod lab;
 mod language;
@@ -23,6 +28,8 @@ mod rerun;
 mod results;
 mod selecting;
 mod signals;
+#[cfg(target_os = "linux")]
+mod slurm;
 mod stacking;
 mod studies;
 mod study;

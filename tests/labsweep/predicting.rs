@@ -8,7 +8,7 @@ use crate::selecting::nested;
 use crate::study::study;
 
 /// Adds an `export` to `e.yaml`, runs it, and gives an empty folder with the model as `m`.
-fn exported(lab: &Lab, keys: &str) -> Lab {
+pub fn exported(lab: &Lab, keys: &str) -> Lab {
     lab.write(
         "e.yaml",
         format!("{}\n  out: {{type: export, {keys}}}\n", lab.read("e.yaml").trim_end()),
@@ -20,13 +20,13 @@ fn exported(lab: &Lab, keys: &str) -> Lab {
 }
 
 #[track_caller]
-fn predict(lab: &Lab, arguments: &[&str]) -> Vec<Row> {
+pub fn predict(lab: &Lab, arguments: &[&str]) -> Vec<Row> {
     parse_csv(&lab.call(&[&["predict", "m", "--format", "csv"], arguments].concat()).exits(0).out)
 }
 
 /// Asserts that each prediction of a run is among those of `predict`, to the last digit.
 #[track_caller]
-fn assert_reproduced(lab: &Lab, node: &str, at: &[&str], predicted: &[Row]) {
+pub fn assert_reproduced(lab: &Lab, node: &str, at: &[&str], predicted: &[Row]) {
     let at: Vec<_> = at.iter().flat_map(|pair| ["--at", pair]).collect();
     let shown = lab.call(&[&["show", "e.yaml", node, "--format", "csv"], &at[..]].concat());
     let by_id: HashMap<_, _> = predicted.iter().map(|row| (&row["id"], row)).collect();

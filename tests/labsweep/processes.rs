@@ -39,16 +39,16 @@ fn start(lab: &Lab, more: &[&str]) -> Child {
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
-fn finish(child: Child) -> Ran {
+pub fn finish(child: Child) -> Ran {
     child.wait_with_output().unwrap().into()
 }
 
-fn signal(child: &Child, name: &str) {
+pub fn signal(child: &Child, name: &str) {
     Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap();
 }
 
 /// The epochs that the checkpoints have reached.
-fn epochs(lab: &Lab) -> Vec<u32> {
+pub fn epochs(lab: &Lab) -> Vec<u32> {
     let names = files(lab.path(".labsweep/v1/checkpoints"));
     names
         .iter()
@@ -66,7 +66,7 @@ fn endless(lab: &Lab, epoch: u32) -> Child {
     child
 }
 
-fn one_point() -> Lab {
+pub fn one_point() -> Lab {
     let lab = study();
     lab.edit("e.yaml", "[3, 5]", "[40]");
     lab.edit("e.yaml", "type: lstm", "type: lstm, dropout: 0.2");
@@ -158,4 +158,21 @@ fn two_users_of_a_shared_folder_reuse_each_others_work() {
     );
     let written = [files(lab.path(".labsweep")), files(lab.path("results"))].concat();
     assert!(written.iter().all(|path| path.metadata().unwrap().mode() & 0o777 == 0o664));
+}
+
+#[test]
+fn a_run_under_nohup_outlives_a_hang_up() {
+    let lab = one_point();
+    let mut nohup = Command::new("nohup");
+    nohup.arg(env!("CARGO_BIN_EXE_labsweep")).current_dir(lab.path("")).stdout(Stdio::piped());
+    nohup.args(["run", "e.yaml", "--set", "epochs=1000000", "--checkpoint-every", "10ms"]);
+    let mut child = nohup.stderr(Stdio::piped()).spawn().unwrap();
+    let mut hung_up_at = None;
+    while hung_up_at.is_none_or(|then| epochs(&lab).iter().all(|&now| now < then + 20)) {
+        assert!(child.try_wait().unwrap().is_none());
+        hung_up_at = hung_up_at.or(epochs(&lab).pop().inspect(|_| signal(&child, "HUP")));
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    signal(&child, "TERM");
+    finish(child).exits(130);
 }

@@ -15,7 +15,7 @@ pub fn nested() -> Lab {
 }
 
 /// A search for a small network on the same table, in two outer folds.
-fn searching(search: &str) -> Lab {
+pub fn searching(search: &str) -> Lab {
     let lab = nested();
     let sweep =
         "hidden: {from: 2, to: 40, integer: true}\n  rate: {from: 1e-4, to: 0.1, scale: log}";

@@ -35,10 +35,7 @@ impl Division {
     }
 
     /// The runs of a shard, each with the place of its first pixel.
-    pub fn runs<'a>(
-        self,
-        shard: Rows<&'a mut [f32]>,
-    ) -> impl Iterator<Item = (usize, Rows<&'a mut [f32]>)> {
+    pub fn runs(self, shard: Rows<&mut [f32]>) -> impl Iterator<Item = (usize, Rows<&mut [f32]>)> {
         (0..).step_by(self.run).zip(shard.chunks(self.run))
     }
 }

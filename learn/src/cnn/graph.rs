@@ -3,13 +3,13 @@
 use crate::kernels::Window;
 
 /// A value in the graph: 0 is the image, and `n + 1` the output of layer `n`.
-pub(super) type Value = usize;
+pub(crate) type Value = usize;
 
 /// The ceilings of the rectifiers.
-pub(super) const RELU: Option<f32> = Some(f32::MAX);
-pub(super) const RELU6: Option<f32> = Some(6.0);
+pub(crate) const RELU: Option<f32> = Some(f32::MAX);
+pub(crate) const RELU6: Option<f32> = Some(6.0);
 
-pub(super) struct Graph {
+pub(crate) struct Graph {
     pub layers: Vec<Layer>,
     /// The side and the channels of each value.
     pub shapes: Vec<(usize, usize)>,
@@ -20,13 +20,13 @@ pub(super) struct Graph {
     pub epsilon: f64,
 }
 
-pub(super) struct Layer {
+pub(crate) struct Layer {
     pub operation: Operation,
     /// The second input of a convolution is added before its rectifier.
     pub inputs: Vec<Value>,
 }
 
-pub(super) enum Operation {
+pub(crate) enum Operation {
     Convolve(Convolve),
     MaxPool(Window),
     /// Means over as many even patches as the output has pixels.
@@ -35,7 +35,7 @@ pub(super) enum Operation {
     Dropout(f64),
 }
 
-pub(super) struct Convolve {
+pub(crate) struct Convolve {
     /// PyTorch's name for the convolution, and for its normalisation if it has one and so no bias.
     pub name: String,
     pub norm: Option<(String, usize)>,
@@ -49,7 +49,7 @@ pub(super) struct Convolve {
 }
 
 /// A convolution that is yet to be added.
-pub(super) struct Spec {
+pub(crate) struct Spec {
     pub name: String,
     pub norm: Option<String>,
     pub channels: usize,

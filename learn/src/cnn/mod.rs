@@ -5,7 +5,7 @@
 
 mod architectures;
 mod convolution;
-mod graph;
+pub(crate) mod graph;
 mod model;
 mod network;
 #[cfg(test)]

@@ -9,7 +9,7 @@ use super::network::Design;
 use super::trainer::Trainer;
 use super::{Cnn, ConvNet, Images, Labelled};
 use crate::kernels::{InstructionSet, Machine};
-use crate::{Alone, Backend, Error, Step, Targets, Training};
+use crate::{Alone, Backend, Device, Error, Step, Targets, Training};
 
 #[derive(Deserialize)]
 struct Case {
@@ -56,8 +56,8 @@ fn weights(case: &Case) -> Vec<u8> {
     safetensors::serialize(views, None).unwrap()
 }
 
-fn check(case: &Case, file: &[u8], machine: Machine) {
-    let about = format!("{:?} on {}", case.model, machine.set.name());
+fn check(case: &Case, file: &[u8], machine: Machine, device: Device) {
+    let about = format!("{:?} on {}, {device:?}", case.model, machine.set.name());
     let mut net =
         ConvNet::zeros(Design { model: case.model.clone(), outputs: Some(3), classifies: true });
     net.take_weights(file, usize::MAX).unwrap();
@@ -76,7 +76,8 @@ fn check(case: &Case, file: &[u8], machine: Machine) {
         layer.operation = Operation::Dropout(0.0);
     }
     let settings = serde_json::json!({
-        "model": case.model, "optimizer": {"type": "sgdm"}, "l2": 0, "epochs": 1, "batch_size": 4, "seed": 0
+        "model": case.model, "optimizer": {"type": "sgdm"}, "l2": 0, "epochs": 1, "batch_size": 4, "seed": 0,
+        "device": device
     });
     let training: Training<Cnn> = serde_json::from_value(settings).unwrap();
     let targets = Targets::Classes { count: 3, index: vec![0, 1, 2, 0] };
@@ -109,15 +110,26 @@ fn check(case: &Case, file: &[u8], machine: Machine) {
     }
 }
 
+fn cases() -> Vec<Case> {
+    serde_json::from_str(include_str!("../../tests/fixtures/cnn.json")).unwrap()
+}
+
+#[cfg(feature = "gpu")]
+#[test]
+fn gradients_on_the_gpu_match_pytorch() {
+    for case in &cases() {
+        check(case, &weights(case), Machine::new(&Alone).unwrap(), Device::Gpu);
+    }
+}
+
 #[test]
 fn each_network_and_its_gradients_match_pytorch() {
-    let cases: Vec<Case> =
-        serde_json::from_str(include_str!("../../tests/fixtures/cnn.json")).unwrap();
-    for (at, case) in cases.iter().enumerate() {
+    for (at, case) in cases().iter().enumerate() {
         let (file, usual) = (weights(case), Machine::new(&Alone).unwrap());
         // The first two have nearly every kernel, and are quick enough for the slow sets.
         for set in InstructionSet::available().take(if at < 2 { usize::MAX } else { 1 }) {
-            check(case, &file, Machine { set, pairs: usual.pairs && set.lanes() > 1, ..usual });
+            let machine = Machine { set, pairs: usual.pairs && set.lanes() > 1, ..usual };
+            check(case, &file, machine, Device::Cpu);
         }
     }
 }

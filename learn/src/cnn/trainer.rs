@@ -1,4 +1,4 @@
-//! The back end that trains a convolutional network on the CPU.
+//! The back end that trains a convolutional network.
 
 use std::collections::HashMap;
 
@@ -8,10 +8,13 @@ use super::network::Design;
 use super::pass::Pass;
 use super::{Cnn, ConvNet, Images};
 use crate::cpu::{Descent, read_matrices, stored_size, write_matrices};
+use crate::device::{Batch, Layers, Learning};
 use crate::examples::all_finite;
 use crate::kernels::{Machine, Matrix, Panels};
 use crate::random::{self, Purpose};
-use crate::{Backend, Error, Fitted, Host, Loss, Saved, Step, Tally, Targets, Training, fit};
+use crate::{
+    Backend, Device, Error, Fitted, Host, Loss, Saved, Step, Tally, Targets, Training, fit,
+};
 
 /// The share of a batch in the running means and variances.
 const MOMENTUM: f32 = 0.1;
@@ -76,6 +79,39 @@ impl<'a> Trainer<'a> {
         Loss { targets: of.targets, class_weights: self.training.class_weights.as_deref() }
     }
 
+    /// Finds the gradients of a batch.
+    fn on_the_cpu(&mut self, batch: &[usize], dropout: u64) -> Result<Tally, Error> {
+        let (net, loss) = (self.net.on(self.machine), self.loss(self.examples));
+        self.net.feed(self.machine, self.examples.images, batch, &mut self.pass)?;
+        net.pack(&mut self.packed, Some(batch.len()));
+        let mut outputs = self.pass.forward(net, &self.packed, Some(dropout))?.clone();
+        let mut tally = Tally::default();
+        for (row, &sample) in batch.iter().enumerate() {
+            tally += loss.score(sample, outputs.row_mut(row), 1.0 / batch.len() as f32);
+        }
+        self.pass.backward(net, outputs, &mut self.gradients, dropout)?;
+        Ok(tally)
+    }
+
+    /// Scores some samples, and with a `dropout` key finds their gradients.
+    fn on_the_gpu(
+        &mut self,
+        of: Labelled<'a>,
+        samples: &[usize],
+        dropout: Option<u64>,
+    ) -> Result<Tally, Error> {
+        let (machine, loss) = (self.machine, self.loss(of));
+        self.net.feed(machine, of.images, samples, &mut self.pass)?;
+        let ConvNet { graph, weights, statistics, .. } = &self.net;
+        let layers = Layers::Images { graph, statistics, pixels: &self.pass.images };
+        let (gradients, moments) = (&mut self.gradients[..], &mut self.pass.moments);
+        Batch { machine, weights, samples, loss, layers }.run(dropout.map(|dropout| Learning {
+            dropout,
+            gradients,
+            moments,
+        }))
+    }
+
     fn update_statistics(&mut self, batch: usize) {
         let normalised = self.net.graph.convolutions().filter(|it| it.0.norm.is_some());
         for (((it, _), running), own) in
@@ -100,19 +136,12 @@ impl<'a> Trainer<'a> {
 
 impl Backend for Trainer<'_> {
     fn step(&mut self, step: Step) -> Result<Tally, Error> {
-        let (machine, loss, _mode) = (self.machine, self.loss(self.examples), self.machine.enter());
-        let (net, dropout) = (
-            self.net.on(machine),
-            random::stream(self.training.seed, Purpose::Dropout, step.number).next_u64(),
-        );
-        self.net.feed(machine, self.examples.images, step.batch, &mut self.pass)?;
-        net.pack(&mut self.packed, Some(step.batch.len()));
-        let (mut outputs, mut tally) =
-            (self.pass.forward(net, &self.packed, Some(dropout))?.clone(), Tally::default());
-        for (row, &sample) in step.batch.iter().enumerate() {
-            tally += loss.score(sample, outputs.row_mut(row), 1.0 / step.batch.len() as f32);
-        }
-        self.pass.backward(net, outputs, &mut self.gradients, dropout)?;
+        let (machine, _mode) = (self.machine, self.machine.enter());
+        let dropout = random::stream(self.training.seed, Purpose::Dropout, step.number).next_u64();
+        let tally = match self.training.device {
+            Device::Cpu => self.on_the_cpu(step.batch, dropout)?,
+            Device::Gpu => self.on_the_gpu(self.examples, step.batch, Some(dropout))?,
+        };
         self.update_statistics(step.batch.len());
         let descent = Descent {
             machine,
@@ -131,6 +160,13 @@ impl Backend for Trainer<'_> {
     fn predict(&mut self) -> Result<Tally, Error> {
         let mut tally = Tally::default();
         let Some(validation) = self.validation else { return Ok(tally) };
+        if self.training.device == Device::Gpu {
+            let all = Vec::from_iter(0..validation.images.count());
+            for samples in all.chunks(self.training.batch_size) {
+                tally += self.on_the_gpu(validation, samples, None)?;
+            }
+            return Ok(tally);
+        }
         let mut outputs = self.net.raw_outputs(self.machine, validation.images, |_| {})?;
         for (sample, outputs) in outputs.chunks_mut(self.net.outputs()).enumerate() {
             tally += self.loss(validation).score(sample, outputs, 1.0);

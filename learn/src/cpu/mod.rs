@@ -13,5 +13,6 @@ mod weights;
 
 pub(crate) use descent::Descent;
 pub(crate) use pass::Pass;
+pub(crate) use timeline::Timeline;
 pub(crate) use trainer::Trainer;
 pub(crate) use weights::{read_matrices, stored_size, write_matrices, zeros};

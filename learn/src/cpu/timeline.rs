@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 #[derive(Debug, Default)]
-pub(super) struct Timeline {
+pub(crate) struct Timeline {
     lengths: Vec<usize>,
     /// The first row of each step, and the number of rows at the end.
     starts: Vec<usize>,
@@ -15,7 +15,7 @@ pub(super) struct Timeline {
 
 /// A step of a sample, and the row where it falls when read in one direction.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Place {
+pub(crate) struct Place {
     pub sample: usize,
     pub step: usize,
     pub row: usize,

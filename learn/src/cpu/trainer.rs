@@ -4,11 +4,12 @@ use rand::Rng;
 
 use super::pass::Lesson;
 use super::{Descent, Pass, read_matrices, weights, write_matrices, zeros};
+use crate::device::{Batch, Layers, Learning};
 use crate::examples::all_finite;
 use crate::kernels::{Dropout, Machine, Matrix};
 use crate::network::Design;
 use crate::random::{self, Purpose};
-use crate::{Backend, Error, Examples, Loss, Network, Saved, Step, Tally, Training};
+use crate::{Backend, Device, Error, Examples, Loss, Network, Saved, Step, Tally, Training};
 
 pub(crate) struct Trainer<'a> {
     machine: Machine<'a>,
@@ -76,7 +77,18 @@ impl Backend for Trainer<'_> {
             dropout: Dropout { rate, key: if rate > 0.0 { draw() } else { 0 } },
         };
         let weights = &self.state[..self.gradients.len()];
-        let tally = self.pass.gradients(self.machine, weights, &mut self.gradients, lesson)?;
+        let tally = match self.training.device {
+            Device::Cpu => {
+                self.pass.gradients(self.machine, weights, &mut self.gradients, lesson)?
+            }
+            Device::Gpu => {
+                let Lesson { inputs, batch: samples, loss, dropout } = lesson;
+                let layers = Layers::Series { layout: &self.pass.layout, inputs };
+                let (gradients, moments) = (&mut self.gradients[..], &mut Vec::new());
+                Batch { machine: self.machine, weights, samples, loss, layers }
+                    .run(Some(Learning { dropout: dropout.key, gradients, moments }))?
+            }
+        };
         let (weights, moments) = self.state.split_at_mut(self.gradients.len());
         let descent =
             Descent { machine: self.machine, weights, moments, gradients: &self.gradients };
@@ -93,6 +105,15 @@ impl Backend for Trainer<'_> {
         let Some(validation) = self.validation else { return Ok(tally) };
         let _mode = self.machine.enter();
         let weights = &self.state[..self.gradients.len()];
+        if self.training.device == Device::Gpu {
+            let (inputs, loss) = (&validation.inputs, self.loss(validation));
+            for samples in Vec::from_iter(0..inputs.len()).chunks(self.training.batch_size) {
+                let layers = Layers::Series { layout: &self.pass.layout, inputs };
+                tally +=
+                    Batch { machine: self.machine, weights, samples, loss, layers }.run(None)?;
+            }
+            return Ok(tally);
+        }
         let mut outputs = self.pass.predict(self.machine, weights, &validation.inputs)?;
         for (sample, outputs) in outputs.chunks_mut(self.design.outputs).enumerate() {
             tally += self.loss(validation).score(sample, outputs, 1.0);

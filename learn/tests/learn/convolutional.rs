@@ -4,7 +4,7 @@ use labsweep_learn::{Alone, Cnn, ConvNet, Error, Images, Labelled, Targets, Trai
 use serde_json::json;
 
 /// Stripes that lie across every other image, and down the rest.
-struct Stripes;
+pub struct Stripes;
 
 impl Images for Stripes {
     fn count(&self) -> usize {
@@ -29,8 +29,14 @@ fn the_loss_of_each_network_falls_when_it_is_fine_tuned() {
         let start =
             ConvNet::backbone(&training.model, None, 5).unwrap().to_safetensors(Default::default());
         let examples = Labelled { images: &Stripes, targets: &targets };
-        let (_, fitted) = train_cnn(&training, Some(&start), examples, None, &Alone).unwrap();
-        let losses: Vec<_> = fitted.history.iter().map(|epoch| epoch.loss).collect();
+        // AlexNet's dropout drowns its loss in training. The others' running statistics lag.
+        let scored = (name == "alexnet").then_some(examples);
+        let (_, fitted) = train_cnn(&training, Some(&start), examples, scored, &Alone).unwrap();
+        let losses: Vec<_> = fitted
+            .history
+            .iter()
+            .map(|epoch| epoch.validation_loss.unwrap_or(epoch.loss))
+            .collect();
         assert!(
             losses[5..].iter().sum::<f64>() < 0.7 * losses[..3].iter().sum::<f64>(),
             "{name}: {losses:?}"

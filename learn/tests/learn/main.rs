@@ -1,6 +1,8 @@
 //! The crate through its public interface.
 
 mod convolutional;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod hosts;
 mod learning;
 mod refusals;

@@ -106,3 +106,14 @@ fn a_damaged_network_is_refused_or_still_safe_to_use() {
         }
     }
 }
+
+#[test]
+fn a_gradient_whose_square_overflows_does_not_end_the_training() {
+    let mut examples = slopes(16, &[1], 0);
+    examples.inputs.values.iter_mut().for_each(|value| *value *= 1e22);
+    for optimizer in ["rmsprop", "adam"] {
+        let model = json!({"type": "mlp", "hidden": [3], "activation": "linear"});
+        let settings = training(model, json!({"optimizer": {"type": optimizer}}));
+        assert_eq!(train(&settings, &examples, None, &Alone).unwrap().history.len(), 4);
+    }
+}

@@ -27,7 +27,7 @@ use crate::{load, train};
 
 /// Writes a model with all its preprocessing to `<node>.lsmodel`, for `labsweep predict`.
 ///
-/// Its input is a `train`, an `evaluate` or a `select`. A network's weights also go to
+/// Its input is a model, an `evaluate` or a `select`. A network's weights also go to
 /// `<node>.safetensors`. Of several repeats it takes the first.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -132,7 +132,7 @@ impl Node for Export {
 /// What new data must be like at a link: as it comes from the files, as it enters a model, and as
 /// it enters a step that leaves its times behind.
 fn expected(task: &Context, links: &[Link], at: usize) -> Result<Option<Expected>> {
-    let Link { inputs, output, node_type, .. } = &links[at];
+    let Link { inputs, output, .. } = &links[at];
     let read = |artifact: &Artifact| dataset::read(task, artifact);
     let is_series = |artifact| anyhow::Ok(Shape::read(task, artifact)?.form == Form::Series);
     if Shape::read(task, output)?.form == Form::Images {
@@ -142,8 +142,10 @@ fn expected(task: &Context, links: &[Link], at: usize) -> Result<Option<Expected
         None => Some(Expected::ranges(&read(output)?)),
         // New series are shorter than those that it learned from, and it checks their interval itself.
         Some(_) if output.get(Forecasts::NAME).is_some() => None,
-        Some(_) if node_type.name == "train" => Some(Expected::grid_and_ranges(&read(output)?)),
         Some(input) if input.get(Predictions::NAME).is_some() => None,
+        Some(_) if output.get(Predictions::NAME).is_some() => {
+            Some(Expected::grid_and_ranges(&read(output)?))
+        }
         Some(input) if is_series(input)? && !is_series(output)? => {
             Some(Expected::grid(&read(input)?))
         }

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Model;
 use super::expected::Expected;
-use crate::train::Train;
+use crate::train;
 use crate::value::Stored;
 use crate::value::dataset::{self, FLAG};
 use crate::value::model::Predictions;
@@ -81,7 +81,7 @@ impl Model {
         let unit = self.unit.as_ref().filter(|_| classes.is_empty());
         let headings =
             ["id", "prediction"].into_iter().chain(unit.map(|_| "unit")).map(str::to_owned);
-        let outputs_headings = Train::behind(task, output)?.headings(classes);
+        let outputs_headings = train::headings(task, output, classes)?;
         let mut rows = Rows::new(headings.chain(outputs_headings).chain([FLAG.to_owned()]));
         let mut unpredicted = Vec::new();
         for (sample, id) in data.ids.iter().enumerate() {

@@ -32,6 +32,7 @@ pub(super) fn describe(account: &Account) -> Option<String> {
             ))
         }
         "train" => Some(train(it)),
+        "command" => Some(command(it)),
         "evaluate" => Some(evaluate(account)),
         "select" => Some(super::selection::describe(it)),
         "call" => Some(super::forecasting::call(it)),
@@ -274,6 +275,22 @@ fn model((name, it): (&&str, &Settings)) -> String {
             name.map_or(format!("{other} models"), |it| it.1.into()) + &in_brackets(it, "model.")
         }
     }
+}
+
+fn command(it: &Settings) -> String {
+    let words = |call: &Value| {
+        let words = call.as_array().into_iter().flatten().filter_map(Value::as_str);
+        format!("“{}”", words.collect::<Vec<_>>().join(" "))
+    };
+    let calls = |path| list(&it.values(path).into_iter().map(words).collect::<Vec<_>>(), "or");
+    let purpose =
+        it.say("/task").map_or("To transform the samples".into(), |it| format!("For {it}"));
+    let fit = match it.values("/fit").is_empty() {
+        true => String::new(),
+        false => format!("fitted to the training samples by {} and ", calls("/fit")),
+    };
+    let (params, apply) = (in_brackets(it, "params."), calls("/apply"));
+    format!("{purpose}, an external program{params} was {fit}applied by {apply}.")
 }
 
 fn train(all: &Settings) -> String {

@@ -1,7 +1,7 @@
 //! The settings of gradient descent, which only networks have.
 
 use labsweep_engine::Check;
-use labsweep_learn::{EarlyStopping, MAX_PARAMETERS, Model, Optimizer, Schedule, Training};
+use labsweep_learn::{Device, EarlyStopping, MAX_PARAMETERS, Model, Optimizer, Schedule, Training};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,8 @@ pub struct Descent {
     /// The samples in each update of a network.
     #[schemars(range(min = 1))]
     pub batch_size: usize,
+    /// Where a network is trained. Once trained, it predicts on the CPU.
+    device: Device,
 }
 
 impl Default for Descent {
@@ -38,6 +40,7 @@ impl Default for Descent {
             early_stopping: None,
             epochs: 30,
             batch_size: 32,
+            device: Device::Cpu,
         }
     }
 }
@@ -49,7 +52,7 @@ impl Descent {
         class_weights: Option<Vec<f32>>,
         seed: u64,
     ) -> Training<M> {
-        let Self { optimizer, schedule, l2, clip, early_stopping, epochs, batch_size } =
+        let Self { optimizer, schedule, l2, clip, early_stopping, epochs, batch_size, device } =
             self.clone();
         Training {
             model: model.clone(),
@@ -62,11 +65,16 @@ impl Descent {
             epochs,
             batch_size,
             seed,
+            device,
         }
     }
 
     /// A convolutional network has no `model` to check here.
     pub fn check(&self, model: Option<&Model>, check: &mut Check) {
+        if !self.device.is_built() {
+            let hint = "build it with `--features gpu`, or write `device: cpu`";
+            check.refuse("device", "this labsweep has no GPU back end", hint);
+        }
         if model.is_some_and(|model| model.parameters(1, 1) > MAX_PARAMETERS) {
             let message = format!("the model has over {MAX_PARAMETERS} parameters");
             check.refuse("model", message, "lower `hidden` or `layers`");

@@ -8,6 +8,7 @@ mod exported;
 mod folds;
 mod forecast;
 mod predictor;
+mod shown;
 mod transform;
 
 use std::collections::BTreeMap;
@@ -15,10 +16,9 @@ use std::collections::BTreeMap;
 use anyhow::{Context as _, Result, ensure};
 use labsweep_classical as classical;
 use labsweep_data::forecast::Forecast;
-use labsweep_data::{Label, Lineage, Parts, Shape, TRAIN, Targets, VALIDATION};
+use labsweep_data::{Lineage, Parts, Shape, TRAIN, Targets, VALIDATION};
 use labsweep_engine::{
-    Artifact, Check, Context, Cost, Facts, Fitting, Kind, Node, Output, Report, Rounds, Rows,
-    Wanted,
+    Artifact, Check, Context, Cost, Facts, Fitting, Kind, Node, Output, Report, Rounds, Wanted,
 };
 use labsweep_learn::Cnn;
 use schemars::JsonSchema;
@@ -32,12 +32,13 @@ pub(crate) use self::folds::Folds;
 use self::forecast::Forecasting;
 pub(crate) use self::predictor::Predictor;
 use self::predictor::{Learner, Simple};
+pub(crate) use self::shown::{headings, show};
 pub(crate) use self::transform::Scale;
 use self::transform::Transform;
-use crate::facts::{CONVOLUTIONAL, HELD_OUT, MAPPED, REJOINED, TASK, TRANSFORMED};
+use crate::facts::{CONVOLUTIONAL, HELD_OUT, REJOINED, TASK, TRANSFORMED, refuse_a_map};
 use crate::host::Host;
 use crate::value::Stored;
-use crate::value::dataset::{self, Ends, Ids};
+use crate::value::dataset::{self, Ends};
 use crate::value::model::Predictions;
 use crate::weights;
 
@@ -140,12 +141,6 @@ impl Train {
     fn gives_probabilities(&self) -> bool {
         self.forecast.is_none()
             && !matches!(&self.model, Learner::Classical(model) if !model.gives_probabilities())
-    }
-
-    /// The heading of each class's output, as `p(Blank)`.
-    pub(crate) fn headings(&self, classes: &[Label]) -> Vec<String> {
-        let output = if self.gives_probabilities() { "p" } else { "score" };
-        classes.iter().map(|class| format!("{output}({})", class.text)).collect()
     }
 
     fn weights(&self, samples: &Samples, train: &[usize]) -> Result<Option<Vec<f64>>> {
@@ -320,10 +315,7 @@ impl Node for Train {
         }
         self.check_task(check);
         self.transform.iter().for_each(|transform| transform.check(check));
-        if let Some(map) = facts.get(MAPPED) {
-            let message = format!("`{map}` places each sample by all others, held-out ones too");
-            check.refuse("input", message, "use it for figures only, and train on `pca` instead");
-        }
+        refuse_a_map(&facts, check);
         if let Some(forecasting) = self.forecasting() {
             facts = forecasting.check(facts, check);
         }
@@ -413,21 +405,7 @@ impl Node for Train {
     }
 
     fn show(&self, output: &Artifact, task: &Context) -> Result<Option<Report>> {
-        if self.forecast.is_some() {
-            return forecast::show(output, task).map(Some);
-        }
-        let (ids, parts) = (Ids::read(task, output)?.0, Parts::read(task, output)?);
-        let (targets, predictions) =
-            (Targets::read(task, output)?.texts(), Predictions::read(task, output)?);
-        let known = ["id", "part", "target", "prediction"].map(str::to_owned);
-        let mut rows = Rows::new(known.into_iter().chain(self.headings(&predictions.classes)));
-        for &sample in &predictions.samples {
-            let class = predictions.classes.get(predictions.class_of(sample)).map(|it| &it.text);
-            let known =
-                [&ids[sample], &parts[sample].name, &targets[sample]].into_iter().chain(class);
-            let outputs = predictions.of(sample).iter().map(|&output| (output as f32).to_string());
-            rows.push(known.cloned().chain(outputs));
-        }
-        Ok(Some(rows.into()))
+        if self.forecast.is_some() { forecast::show(output, task) } else { show(output, task) }
+            .map(Some)
     }
 }

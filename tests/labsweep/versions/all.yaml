@@ -114,3 +114,11 @@ nodes:
   moved: {type: augment, input: masks, method: {type: flip_shift, shift: 2}, copies: 1}
   seen: {type: train, input: moved, task: regression, model: {type: cnn, channels: [4], size: 20}, epochs: 2}
   frozen: {type: embed, input: masks, model: {type: cnn, channels: [4], size: 20}}
+
+  copied: {type: command, input: cycles, apply: [cp, input.csv, output.csv]}
+  guessed:
+    type: command
+    input: plates
+    task: classification
+    fit: [cp, targets.csv, state]
+    apply: [sh, -c, 'echo sample,prediction > output.csv; cut -d, -f1 input.csv | uniq | sed "1d; s/$/,positive/" >> output.csv']

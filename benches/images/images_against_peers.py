@@ -143,13 +143,13 @@ def predict(net: Any, inputs: list[Any]) -> list[Any]:
         return [net.eval()(batch) for batch in inputs]
 
 
-def tuning(program: str, folder: Path, rounds: int, name: str) -> None:
+def tuning(program: str, folder: Path, rounds: int, name: str, epochs: int) -> None:
     paths, net = draw(folder, 48, (224, 224), 6), network(name, folder)
     descend(net, batches(paths[:16]), 1, 1e-5)
 
     def peer() -> None:
         inputs = batches(paths)
-        descend(net, inputs, 2, 1e-5)
+        descend(net, inputs, epochs, 1e-5)
         predict(net, inputs)
 
     experiment = f"""nodes:
@@ -160,10 +160,10 @@ def tuning(program: str, folder: Path, rounds: int, name: str) -> None:
     task: regression
     model: {{type: {name}, weights: net.safetensors}}
     optimizer: {{type: adam, learning_rate: 1e-5}}
-    epochs: 2
+    epochs: {epochs}
     batch_size: 16"""
     compare(
-        f"Fine-tuning `{name}`",
+        f"Fine-tuning `{name}`, {3 * epochs} steps",
         partial(run, program, folder, experiment),
         partial(timed, peer),
         rounds,
@@ -224,7 +224,8 @@ CASES: dict[str, Callable[[str, Path, int], None]] = {
     "matching-small": partial(matching, count=200, size=(640, 480), radius=7),
     "matching-large": partial(matching, count=16, size=(3000, 2000), radius=22),
     **{f"frozen-{it}": partial(frozen, name=it) for it in ("mobilenet-v2", "resnet50")},
-    **{f"tuning-{it}": partial(tuning, name=it) for it in NETWORKS},
+    **{f"tuning-{it}": partial(tuning, name=it, epochs=2) for it in NETWORKS},
+    **{f"longer-{it}": partial(tuning, name=it, epochs=10) for it in NETWORKS},
     "scale": scale,
 }
 

@@ -26,7 +26,8 @@ use crate::console::counted;
 const MOST_SETBACKS: u32 = 3;
 /// While the run is still finding tasks, they are gathered for this long.
 const GATHERING: Duration = Duration::from_secs(10);
-/// The queue is asked after a tenth of the time since the last submission, within these bounds.
+/// The pause between two looks at the queue grows with the age of the run and of its last
+/// submission, within these bounds.
 const PAUSES: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(30));
 /// How long the controller may be out of reach, as when it restarts.
 const LONGEST_OUTAGE: Duration = Duration::from_secs(600);
@@ -61,6 +62,7 @@ pub struct Slurm {
     tasks: HashMap<Digest, Task>,
     jobs: Vec<Job>,
     unsubmitted: Vec<Digest>,
+    started: Instant,
     /// When there last was nothing to submit, and when something last was submitted.
     gathering: Instant,
     submitted: Instant,
@@ -107,6 +109,7 @@ impl Slurm {
             tasks: HashMap::new(),
             jobs,
             unsubmitted: Vec::new(),
+            started: now,
             gathering: now,
             submitted: now,
             asked: now,
@@ -145,7 +148,8 @@ impl Slurm {
                 self.tasks.insert(task.ticket.key, task);
             }
         }
-        let pause = (self.submitted.elapsed() / 10).clamp(PAUSES.0, PAUSES.1);
+        let pause = (self.submitted.elapsed() / 10).max(self.started.elapsed() / 60);
+        let pause = pause.clamp(PAUSES.0, PAUSES.1);
         if !self.jobs.is_empty() && self.asked.elapsed() >= pause {
             self.follow()?;
         }

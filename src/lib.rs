@@ -12,6 +12,7 @@ mod session;
 mod setting;
 mod slurm;
 mod survey;
+mod templates;
 mod watch;
 
 use std::process::ExitCode;

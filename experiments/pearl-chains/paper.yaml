@@ -109,5 +109,5 @@ nodes:
     caption: The voltage from the images
     label: tab:deep
     formats: $formats
-  predicted: {type: plot, input: deep, kind: predicted, panels: [optimizer, network], labels: $labels}
-  losses: {type: plot, input: net, series: optimizer, panels: [particle, network], labels: $labels}
+  predicted: {type: plot, input: deep, kind: predicted, panels: [optimizer, network], same_scales: false, labels: $labels}
+  losses: {type: plot, input: net, series: optimizer, panels: [particle, network], y_log: true, labels: $labels}

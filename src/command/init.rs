@@ -12,6 +12,7 @@ use labsweep_engine::Registry;
 use crate::console::{log, print};
 use crate::exit::Exit;
 use crate::survey::{Stated, comment, node};
+use crate::templates::{Files, STUDIES};
 
 /// Series are thinned out to this many points, so that the first run takes seconds.
 const MOST_POINTS: usize = 100;
@@ -27,12 +28,34 @@ pub struct Init {
     /// The experiment file to write. One that exists is never replaced
     #[arg(long, value_name = "FILE", default_value = "experiment.yaml")]
     out: PathBuf,
+    /// Writes one of the example studies, with its simulated data, to a new folder of that name
+    #[arg(long, value_name = "STUDY", value_parser = STUDIES.map(|it| it.0), conflicts_with_all = ["data", "out", "set"])]
+    template: Option<String>,
     #[command(flatten)]
     stated: Stated,
 }
 
+fn write_study(name: &str, files: Files) -> Result<(), Exit> {
+    if Path::new(name).exists() {
+        return Err(Exit::usage(format!("{name} exists already; call this in another folder")));
+    }
+    for (file, text) in files {
+        let path = Path::new(name).join(file);
+        path.parent().map_or(Ok(()), fs_err::create_dir_all)?;
+        fs_err::write(path, text)?;
+    }
+    Ok(print(&format!(
+        "Wrote {name}/. Read its README.md, then: labsweep run {name}/quick.yaml\n"
+    ))?)
+}
+
 impl Init {
     pub fn execute(self, registry: &Registry) -> Result<(), Exit> {
+        if let Some((name, files)) =
+            STUDIES.iter().find(|it| Some(it.0) == self.template.as_deref())
+        {
+            return write_study(name, files);
+        }
         let out = self.out.display();
         if self.out.exists() {
             return Err(Exit::usage(format!(

@@ -11,10 +11,10 @@ mod run;
 mod show;
 mod worker;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use labsweep_engine::Registry;
 
-use crate::console::print_json;
+use crate::console::{print, print_json};
 use crate::exit::Exit;
 
 /// Cached, parallel machine-learning experiments on sensor data, from YAML to a paper's tables
@@ -41,6 +41,8 @@ pub enum Command {
     Schema,
     /// Looks after the cache
     Cache(cache::Cache),
+    /// Prints the script that makes a shell complete these commands
+    Completions { shell: clap_complete::Shell },
     /// Computes the tasks of one Slurm job
     #[command(hide = true)]
     Worker(worker::Worker),
@@ -59,6 +61,11 @@ impl Command {
             Self::Nodes(command) => command.execute(registry),
             Self::Schema => Ok(print_json(&registry.editor_schema())?),
             Self::Cache(command) => command.execute(),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "labsweep", &mut script);
+                Ok(print(&String::from_utf8(script)?)?)
+            }
             Self::Worker(command) => command.execute(registry),
         }
     }

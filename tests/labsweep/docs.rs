@@ -42,3 +42,73 @@ fn links_between_pages_lead_somewhere() {
         }
     }
 }
+
+/// An example from the manual as a whole experiment, or `None` for a Slurm profile.
+fn completed(example: &str) -> Option<String> {
+    let indented = |by: &str| example.lines().map(|it| format!("{by}{it}\n")).collect::<String>();
+    let has = |key: &str| example.lines().any(|line| line.starts_with(key));
+    Some(match () {
+        () if has("partition:") => return None,
+        () if has("nodes:") => example.to_owned(),
+        () if has("sweep:") => format!("{example}nodes:\n  raw: {{type: simulate, signal: noise}}"),
+        () if has("optimizer:") => {
+            format!("nodes:\n  net:\n    type: train\n    task: regression\n{}", indented("    "))
+        }
+        () => format!("params: {{depth: 3}}\nnodes:\n{}", indented("  ")),
+    })
+}
+
+#[test]
+fn no_example_in_the_manual_has_a_fault_but_what_it_leaves_out() {
+    let left_out = [
+        "there is no node `",
+        "there is no file",
+        "no file matches",
+        "needs an input",
+        "no node uses the axis",
+    ];
+    let mut faults = Vec::new();
+    for page in files(repository("docs")) {
+        let text = fs::read_to_string(&page).unwrap();
+        for example in text.split("```yaml\n").skip(1).filter_map(|it| it.split("```").next()) {
+            let lab = Lab::new("");
+            let Some(whole) = completed(example) else {
+                lab.write("e.yaml", crate::study::STUDY);
+                lab.write("profile.yaml", example);
+                let call = ["run", "e.yaml", "--executor", "slurm", "--profile", "profile.yaml"];
+                assert!(!lab.call(&call).exits(2).err.contains("profile.yaml"));
+                continue;
+            };
+            // Named weights would be downloaded.
+            lab.write("e.yaml", whole.replace("timm/", "").replace("_in1k", ".safetensors"));
+            let errors = lab.call(&["check", "e.yaml"]).err;
+            let errors = errors.lines().filter(|line| line.starts_with("error"));
+            let own = errors.filter(|line| !left_out.iter().any(|it| line.contains(it)));
+            faults.extend(own.map(|line| format!("{}: {line}", page.display())));
+        }
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+}
+
+#[test]
+fn the_tutorial_works_as_written() {
+    let lab = Lab::new("");
+    let mut curves = "sensor,level,time,current\n".to_owned();
+    for (sensor, level, time) in (0..6 * 3 * 20).map(|at| (at / 60 + 1, at / 20 % 3, at % 20)) {
+        let current = f64::from((level + 1) * time) + 0.1 * f64::from(sensor * (time % 3));
+        curves += &format!("S{sensor},{} nM,{time},{current:.3}\n", 10_i32.pow(level as u32));
+    }
+    lab.write("curves.csv", curves);
+    lab.call(&["inspect", "curves.csv"]).exits(0).says("18 series").says("6, by `sensor`");
+    lab.call(&["init", "curves.csv"]).exits(0);
+    lab.call(&["run", "experiment.yaml"]).exits(0).says("GRU");
+    let page = fs::read_to_string(repository("docs/tutorial.md")).unwrap();
+    lab.write(
+        "experiment.yaml",
+        page.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap(),
+    );
+    lab.call(&["run", "experiment.yaml"]).exits(0).says("Baseline");
+    for file in ["results.tex", "results.docx", "mistakes.pdf", "methods.md", "report.html"] {
+        assert!(lab.path("results/experiment").join(file).exists(), "{file}");
+    }
+}

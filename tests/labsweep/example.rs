@@ -1,6 +1,7 @@
 //! The examples in `experiments/`, run as the README says.
 
-use crate::lab::{Lab, parse_csv};
+use crate::lab::{Lab, parse_csv, repository};
+use crate::study::files;
 
 #[test]
 fn the_quick_example_ends_in_a_table_and_repeats_no_work() {
@@ -51,4 +52,26 @@ fn drift_alone_predicts_the_labels_of_blank_recordings() {
     assert!(mean("steady", "whole recording") < 0.3);
     assert!(mean("drifting", "whole recording") > 0.8);
     assert!(mean("drifting", "baseline window") < 0.7);
+}
+
+#[test]
+fn each_study_is_a_template_with_all_its_files() {
+    let lab = Lab::new("");
+    for study in ["aptasensor", "spectra", "impedance", "qpcr", "pearl-chains"] {
+        lab.call(&["init", "--template", study]).exits(0);
+        let source = repository("experiments").join(study);
+        for path in files(source.clone()) {
+            let file = path.strip_prefix(&source).unwrap();
+            if !file.iter().any(|piece| piece == "results" || piece == ".labsweep") {
+                assert!(lab.path(study).join(file).exists(), "{study} lacks {}", file.display());
+            }
+        }
+        lab.call(&["check", &format!("{study}/quick.yaml")]).exits(0);
+        lab.call(&["init", "--template", study]).exits(2).says("exists already");
+    }
+}
+
+#[test]
+fn a_shell_is_told_of_the_commands_and_their_options() {
+    Lab::new("").call(&["completions", "bash"]).exits(0).says("predict").says("--executor");
 }

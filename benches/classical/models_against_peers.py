@@ -85,7 +85,7 @@ def simulate(case: Case, seed: int) -> tuple[Array, Array]:
     """Overlapping classes in six latent factors, mixed into noisy, z-scored features."""
     random, count = np.random.default_rng(seed), case.train + case.test
     latent = random.normal(size=(count, 6))
-    y = np.sin(2 * latent[:, 0]) + latent[:, 1] * latent[:, 2] + latent[:, 3]
+    y: Array = np.sin(2 * latent[:, 0]) + latent[:, 1] * latent[:, 2] + latent[:, 3]
     if case.classes:
         y = np.arange(count) % case.classes
         latent += random.normal(0, 0.8, (case.classes, 6))[y]

@@ -1,7 +1,8 @@
 //! A private Slurm of one node, on loopback.
 
 use std::fs;
-use std::net::TcpListener;
+use std::io::Read;
+use std::net::{TcpListener, ToSocketAddrs};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -29,14 +30,19 @@ impl Cluster {
         let folder = cluster.home.path("").display().to_string();
         let host = fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
         let host = host.trim().split('.').next().unwrap();
-        let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        // The daemons listen only where the host's name leads, which on Debian is loopback.
+        let mut addresses = (host, 0).to_socket_addrs().unwrap();
+        let address = addresses.find(|it| it.is_ipv4()).unwrap().ip();
+        let listeners = [(); 2].map(|()| TcpListener::bind((address, 0)).unwrap());
         let [controller, node] = listeners.map(|it| it.local_addr().unwrap().port());
-        cluster.home.write("munge.key", [7; 64]);
+        let mut key = [0; 64];
+        fs::File::open("/dev/urandom").unwrap().read_exact(&mut key).unwrap();
+        cluster.home.write("munge.key", key);
         fs::set_permissions(format!("{folder}munge.key"), PermissionsExt::from_mode(0o600))
             .unwrap();
         let settings = format!(
             "ClusterName=test
-SlurmctldHost={host}(127.0.0.1)
+SlurmctldHost={host}({address})
 SlurmctldPort={controller}
 SlurmdPort={node}
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
@@ -54,7 +60,7 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 MaxArraySize=5
-NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=8 RealMemory=8000
+NodeName=node NodeHostname={host} NodeAddr={address} CPUs=8 RealMemory=8000
 PartitionName=main Nodes=node Default=YES
 "
         );
